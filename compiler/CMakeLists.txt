@@ -23,7 +23,7 @@ add_custom_command(OUTPUT stdlib.cpp DEPENDS ${modules} ${PROJECT_SOURCE_DIR}/cm
   COMMAND ${CMAKE_COMMAND} -DSTDLIB=${PROJECT_SOURCE_DIR}/stdlib -DOUTPUT=stdlib.cpp
           -P ${PROJECT_SOURCE_DIR}/cmake/EmbedStdlib.cmake)
 
-qbn_stage(qbn agent api circuit data elaborate exact formats gibbs graph sampling search temporal tools)
+qbn_stage(qbn agent api circuit data elaborate exact formats gibbs graph learn sampling search temporal tools)
 target_sources(qbn PRIVATE stdlib.cpp)
 target_link_libraries(qbn PUBLIC qbn_syntax qbn_codegen qbn::csv PRIVATE qbn::cadical qbn::pugixml FastFloat::fast_float)
 

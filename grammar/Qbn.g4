@@ -4,7 +4,7 @@
 // the newlines that do not count, and tells the braces of a body from those of a set.
 grammar Qbn;
 
-tokens { OPEN_BODY, CLOSE_BODY }
+tokens { OPEN_BODY, CLOSE_BODY, FITTED }
 
 file : line* EOF ;
 definition : expression END* EOF ;
@@ -16,6 +16,7 @@ statement
   : keyword=('type' | 'param' | 'let') name '=' expression                 # binding
   | 'node' target ':' expression relation=('~' | '=') expression ('initially' expression)?  # node
   | keyword=('observe' | 'query' | 'import' | 'agent' | 'weigh' | 'assert') expression  # directive
+  | FITTED expression                                                      # fitted
   | keyword=('function' | 'kind') name parameters ('=' | '~') expression   # routine
   | 'network' name parameters block                                        # network
   | 'use' (target '=')? expression                                         # use
@@ -51,6 +52,7 @@ subscript : '[' expressions ']' | NUMBERS ;
 primary
   : NUMBER                                                     # number
   | NUMBERS                                                    # numbers
+  | UNKNOWN                                                    # unknown
   | 'table' '(' expressions? ')' rows                          # table
   | IDENTIFIER '(' expressions? ('unless' expressions)? ')'    # call
   | name                                                       # reference
@@ -75,6 +77,7 @@ WEIGH : 'weigh' ; ASSERT : 'assert' ;
 TABLE : 'table' ; THEN : 'then' ; UNLESS : 'unless' ; IN : 'in' ; FOR : 'for' ; IF : 'if' ; ELSE : 'else' ;
 PREV : 'prev' ; INITIALLY : 'initially' ;
 
+UNKNOWN : '?' ;
 OPEN_ROUND : '(' ; CLOSE_ROUND : ')' ;
 OPEN_SQUARE : '[' ; CLOSE_SQUARE : ']' ;
 OPEN_CURLY : '{' ; CLOSE_CURLY : '}' ;

@@ -81,6 +81,7 @@ struct Instruction {
   std::array<ValueId, 3> operands{no_value, no_value, no_value};
   std::int32_t buffer = -1;
   std::int64_t immediate = 0;
+  friend bool operator==(const Instruction&, const Instruction&) = default;
 };
 
 constexpr bool has_result(Op op) {
@@ -90,6 +91,7 @@ constexpr bool has_result(Op op) {
 struct Function {
   std::string name;
   std::vector<Instruction> body;
+  friend bool operator==(const Function&, const Function&) = default;
 };
 
 struct BufferDeclaration {

@@ -3,14 +3,15 @@
 #pragma once
 
 #include <array>
+#include <functional>
 
 #include "compiler/graph/network.h"
 
 namespace qbn {
 
 struct Heading {
-  /// What each line says about the nodes.
-  enum class Body : std::uint8_t { None, Assignment, Marginals, Possible };
+  /// What each line says about the nodes. Figures says nothing either, and its lines make a table.
+  enum class Body : std::uint8_t { None, Assignment, Marginals, Possible, Figures };
 
   std::string query;
   Body body = Body::None;
@@ -73,6 +74,26 @@ class Answers {
     only->add(line);
     only->commit();
   }
+};
+
+/// Hands on each line as it is made, so it is for one thread.
+class EachLine final : public Answers {
+ public:
+  explicit EachLine(std::function<void(const Line&)> take) : take_(std::move(take)) {}
+
+  void begin(const Network& /*network*/, Heading /*heading*/) override {}
+  std::unique_ptr<Page> page() override { return std::make_unique<Passing>(*this); }
+
+ private:
+  struct Passing final : Page {
+    explicit Passing(const EachLine& owner) : owner(owner) {}
+    void add(const Line& line) override { owner.take_(line); }
+    void commit() override {}
+    [[nodiscard]] bool full() const override { return false; }
+    const EachLine& owner;
+  };
+
+  std::function<void(const Line&)> take_;
 };
 
 }  // namespace qbn

@@ -35,8 +35,9 @@ std::vector<agent::Step> read_history(const Question& question, const World& wor
   std::vector<agent::Step> history;
   belief = {{world.before_start(), 1}};
   const agent::Step blank{unobserved, std::vector(agent.sensors.size(), unobserved)};
-  if (!question.request.data.empty()) {
-    CaseReader reader(question.request.data, question.network, question.request.keep);
+  if (question.request.has_data()) {
+    const auto data = question.request.open_data(question.network);
+    CaseReader& reader = *data;
     for (CaseBlock block; reader.read(block, 1);) {
       agent::Step& step = history.emplace_back(blank);
       const Source place{reader.path(), {}, block.lines[0]};
@@ -85,7 +86,7 @@ void plan(Question& question, const World& world) {
 
 void simulate(Question& question, const World& world) {
   const Request& request = question.request;
-  if (!request.data.empty()) wrong_call("simulate makes its own history; --data is for plan");
+  if (request.has_data()) wrong_call("simulate makes its own history; --data is for plan");
   const Stopwatch watch;
   const agent::Minds minds = make_minds(question, world, agent::starting_beliefs(world));
   const double planning = watch.seconds();

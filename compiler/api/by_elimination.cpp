@@ -216,7 +216,7 @@ void answer_exactly(Question& question) {
 runtime::Program exact_program(const Question& question) {
   const bool maximises = question.ask == Ask::Mpe || question.ask == Ask::Map;
   return exact::write_kernels(maximises ? exact::Arithmetic::Logarithms : exact::Arithmetic::Scaled,
-                              question.request.data.empty() ? 1 : exact::vector_lanes);
+                              question.request.has_data() ? exact::vector_lanes : 1);
 }
 
 }  // namespace qbn

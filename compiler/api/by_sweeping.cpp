@@ -36,7 +36,7 @@ class Sweep {
 
   void run() {
     Heading& heading = question_.heading;
-    heading.many_cases = !question_.request.by.empty();
+    heading.many_cases = question_.request.has_sequences();
     heading.kept = sequences_.kept_names();
     if (job_ == Job::Samples) heading.labels = {"sample"};
     if (job_ != Job::Evidence) heading.labels.emplace_back("step");
@@ -173,11 +173,12 @@ class Sweep {
     const std::string what = fmt::format("the evidence up to step {} is impossible", step + 1);
     constexpr std::uint64_t most_explained = 200;
     try {
-      // A filter holds only its latest rows.
-      if (step >= most_explained || (!looks_ahead(job_) && done_ != steps_.rows))
-        throw Error(Status::Impossible, location, what);
-      throw_impossible(unroll_with_evidence(question_.network, step + 1, sequences_.nodes(), steps_.cells), location,
-                       what);
+      // A filter holds only its latest rows. What is impossible in the last few is so in the whole.
+      const std::uint64_t first_held = looks_ahead(job_) ? 0 : done_ - steps_.rows;
+      const std::uint64_t first = std::max(first_held, step < most_explained ? 0 : step - most_explained / 4);
+      throw_impossible(unroll_with_evidence(question_.network, step + 1 - first, sequences_.nodes(),
+                                            std::span(steps_.cells).subspan((first - first_held) * width_), first),
+                       location, what);
     } catch (const Error& error) {
       impossible_ = error.status() == Status::Impossible
                         ? std::current_exception()
@@ -230,7 +231,7 @@ void answer_by_sweeping(Question& question) { Sweep(question).run(); }
 runtime::Program sweeping_program(const Question& question) {
   const Job job = job_of(question.ask);
   const std::vector<NodeId> columns =
-      question.request.data.empty() ? std::vector<NodeId>{} : Sequences(question.network, question.request).nodes();
+      !question.request.has_data() ? std::vector<NodeId>{} : Sequences(question.network, question.request).nodes();
   return temporal::write_step_program(
              {question.network, job, columns, question.heading.nodes, memory_for(question.request)},
              job == Job::Viterbi ? exact::Arithmetic::Logarithms : exact::Arithmetic::Scaled)

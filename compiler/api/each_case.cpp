@@ -15,8 +15,8 @@ void add_findings(Network& network, std::span<const NodeId> nodes, std::span<con
 }  // namespace
 
 Cases::Cases(Question& question) : question_(question) {
-  if (!question.request.data.empty()) {
-    reader = std::make_unique<CaseReader>(question.request.data, question.network, question.request.keep);
+  if (question.request.has_data()) {
+    reader = question.request.open_data(question.network);
     question.heading.many_cases = true;
     question.heading.labels = {"row"};
     question.heading.kept = reader->kept_names();

@@ -6,11 +6,10 @@
 namespace qbn {
 namespace {
 
-Network read_network(SourcePtr source, std::span<const std::string> definitions, Report& report) {
+Network read_network(SourcePtr source, const Loading& loading, Report& report) {
   const ModelFormat& format = format_of(source->name);
-  if (format.read == nullptr)
-    return elaborate_model(std::move(source), definitions, format.extension == ".dbn", report);
-  if (!definitions.empty()) wrong_call("-D replaces a param, and {} has none", source->name);
+  if (format.read == nullptr) return elaborate_model(std::move(source), loading, format.extension == ".dbn", report);
+  if (!loading.definitions.empty()) wrong_call("-D replaces a param, and {} has none", source->name);
   return format.read(source, report);
 }
 
@@ -39,16 +38,16 @@ void check_names(const Network& network, const std::string& path, const std::str
 
 }  // namespace
 
-LoadedModel parse_model(SourcePtr source, std::span<const std::string> definitions) {
+LoadedModel parse_model(SourcePtr source, const Loading& loading) {
   Report report;
-  Network network = read_network(std::move(source), definitions, report);
+  Network network = read_network(source, loading, report);
   for (const Query& query : network.queries) report.attempt([&] { find_ask(query, Status::Fault); });
   std::vector<Diagnostic> warnings = report.conclude();
-  return {std::move(network), std::move(warnings)};
+  return {std::move(network), std::move(warnings), std::move(source), loading};
 }
 
-LoadedModel load_model(const std::string& path, std::span<const std::string> definitions) {
-  return parse_model(read_source(path), definitions);
+LoadedModel load_model(const std::string& path, const Loading& loading) {
+  return parse_model(read_source(path), loading);
 }
 
 WrittenModel write_model(const Network& network, const std::string& path) {
@@ -56,7 +55,15 @@ WrittenModel write_model(const Network& network, const std::string& path) {
   if (format.write == nullptr) wrong_call("qbnc reads {} files, but does not write them", format.extension);
   if (fold_case(path).ends_with(".gz")) wrong_call("qbnc writes plain files; leave out the .gz");
   if (network.nodes.empty()) fail({}, "the model has no nodes");
+  const auto refuse_unknowns = [](const Network& slice) {
+    for (const Node& node : slice.nodes) {
+      if (!node.open.empty())
+        fail(node.location, "{} has numbers still to learn, which cannot be converted", node.name);
+    }
+  };
+  refuse_unknowns(network);
   for (const Dynamics& dynamics : network.dynamics) {
+    refuse_unknowns(dynamics.later);
     if (dynamics.agent) fail(dynamics.agent->location, "an agent cannot be converted");
     if (!dynamics.findings.empty())
       fail(dynamics.findings[0].location, "the evidence of a single step cannot be converted");

@@ -6,6 +6,8 @@
 
 #include "compiler/api/answers.h"
 #include "compiler/codegen/engine.h"
+#include "compiler/data/cases.h"
+#include "compiler/elaborate/elaborate.h"
 #include "compiler/sampling/neural_parameters.h"
 
 namespace qbn {
@@ -13,12 +15,13 @@ namespace qbn {
 struct LoadedModel {
   Network network;
   std::vector<Diagnostic> warnings;
+  SourcePtr source;  ///< With the next, what it can be read again from.
+  Loading loading;
 };
 
-/// Any supported format, gzipped or not. `definitions` are "param=expression". The Error that it
-/// throws lists every fault in the file.
-LoadedModel load_model(const std::string& path, std::span<const std::string> definitions = {});
-LoadedModel parse_model(SourcePtr source, std::span<const std::string> definitions = {});
+/// Any supported format, gzipped or not. The Error that it throws lists every fault in the file.
+LoadedModel load_model(const std::string& path, const Loading& loading = {});
+LoadedModel parse_model(SourcePtr source, const Loading& loading = {});
 
 struct WrittenModel {
   std::string text;
@@ -38,9 +41,10 @@ constexpr std::array<std::string_view, 7> method_names{"exact",  "ancestral",   
                                                        "neural", "neural-weighted", "policy"};
 
 struct Request {
-  std::vector<std::string> queries;  ///< "count" or "marginals(a, b)"; they replace the model's own.
-  std::vector<std::string> only;     ///< Each is a list such as "a,x[1,2]"; "x" stands for all of x.
-  std::string data;                  ///< A CSV file of cases, or "-".
+  std::vector<std::string> queries;        ///< "count" or "marginals(a, b)"; they replace the model's own.
+  std::vector<std::string> only;           ///< Each is a list such as "a,x[1,2]"; "x" stands for all of x.
+  std::string data;                        ///< A CSV file of cases, or "-".
+  std::shared_ptr<const CaseTable> table;  ///< In place of a file.
   std::vector<std::string> keep;
   std::string by;                      ///< The column that says which sequence a row belongs to.
   std::optional<std::uint64_t> steps;  ///< To add after the data, or the most in a trial.
@@ -57,6 +61,10 @@ struct Request {
   std::optional<double> memory;  ///< Bytes; by default half of the machine's.
   Engine engine = Engine::Auto;
   int threads = 1;
+
+  [[nodiscard]] bool has_data() const { return !data.empty() || table; }
+  [[nodiscard]] bool has_sequences() const { return !by.empty() || (table && !table->starts.empty()); }
+  [[nodiscard]] std::unique_ptr<CaseReader> open_data(const Network& network) const;
 };
 
 /// Impossible evidence throws, with Status::Impossible; among many cases, only after the rest are answered.

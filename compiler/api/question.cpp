@@ -91,6 +91,9 @@ void check_options(const AskInfo& info, Ask ask, const Network& network, const R
   }
   if (const Node* quasi = first_quasi_node(network);
       quasi != nullptr && subject_of(ask, network, method) != Subject::Possibility) {
+    if (!quasi->open.empty())
+      fail(quasi->location, "{} needs numbers, but the node {} has a '?'; learn it with 'qbnc fit'", info.name,
+           quasi->name);
     fail(quasi->location, "{} needs numbers, but the node {} is quasi: it says only what is possible", info.name,
          quasi->name);
   }
@@ -98,14 +101,15 @@ void check_options(const AskInfo& info, Ask ask, const Network& network, const R
 
 /// A slice for each row of the data and each further step, with the rows as evidence.
 Network unroll_over_data(const Network& network, Request& request) {
-  if (!request.by.empty() || !request.keep.empty())
+  if (request.has_sequences() || !request.keep.empty())
     wrong_call("--by and --keep are for filter, smooth, viterbi and exact evidence and samples");
   Sequences sequences(network, request);
   CaseBlock steps;
-  if (!sequences.next()) fail({}, "{} has no rows", request.data);
+  if (!sequences.next()) fail({}, "{} has no rows", sequences.path());
   while (steps.rows <= limits::nodes && sequences.read(steps, limits::nodes + 1)) {
   }
   request.data.clear();
+  request.table.reset();
   return unroll_with_evidence(network, steps.rows, sequences.nodes(), steps.cells);
 }
 
@@ -171,12 +175,14 @@ void dispatch(Question& question) {
   question.method == Method::Exact ? answer_exactly(question) : answer_by_sampling(question);
 }
 
-class NoAnswers final : public Answers {
-  void begin(const Network& /*network*/, Heading /*heading*/) override {}
-  std::unique_ptr<Page> page() override { return nullptr; }
-};
-
 }  // namespace
+
+std::unique_ptr<CaseReader> Request::open_data(const Network& network) const {
+  if (table) return std::make_unique<CaseReader>(table);
+  std::vector<std::string> carried = keep;
+  if (!by.empty() && std::ranges::count(keep, by) == 0) carried.push_back(by);
+  return std::make_unique<CaseReader>(data, network, carried);
+}
 
 double memory_for(const Request& request) {
   return request.memory.value_or(0.5 * static_cast<double>(sysconf(_SC_PHYS_PAGES)) *
@@ -211,7 +217,7 @@ void answer(Network network, const Request& request, Answers& answers) {
 
 std::string emit(Network network, const Request& request, Stage stage) {
   if (stage == Stage::Graph) return to_text(network);
-  NoAnswers none;
+  EachLine none({});
   const Agenda agenda(network, request, none);
   const Question& question = agenda.questions.front();
   const Subject subject = subject_of(question.ask, question.network, question.method);

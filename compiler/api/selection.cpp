@@ -59,12 +59,6 @@ bool observe_one_step(Network& network, const std::string& finding) {
   return true;
 }
 
-/// The first slice, and any later one.
-std::vector<Network*> slices_of(Network& network) {
-  if (!network.is_dynamic()) return {&network};
-  return {&network, &network.dynamics.front().later};
-}
-
 /// Splits at the commas that are outside brackets and quotes.
 std::vector<Location> split_list(Location list) {
   std::vector<Location> items;

@@ -8,13 +8,12 @@
 namespace qbn {
 
 Sequences::Sequences(const Network& network, const Request& request) : forecast_(request.steps.value_or(0)) {
-  if (request.data.empty()) {
+  if (!request.has_data()) {
     if (forecast_ == 0) wrong_call("a dynamic network needs --data with a row for each step, or --steps N");
     return;
   }
-  std::vector<std::string> keep = request.keep;
-  if (!request.by.empty() && std::ranges::count(keep, request.by) == 0) keep.push_back(request.by);
-  reader_ = std::make_unique<CaseReader>(request.data, network, keep);
+  reader_ = request.open_data(network);
+  if (request.table) starts_ = request.table->starts;
   const std::vector<std::string>& names = reader_->kept_names();
   if (!request.by.empty()) by_ = NameIndex({names.begin(), names.end()}).find_loosely(request.by);
 }
@@ -29,6 +28,10 @@ bool Sequences::has_row() {
 bool Sequences::next() {
   const bool is_first = !std::exchange(started_, true);
   forecast_left_ = forecast_;
+  if (!starts_.empty()) {
+    if (!is_first) starts_ = starts_.subspan(1);
+    return !starts_.empty();
+  }
   if (!by_) return is_first && (has_row() || forecast_ > 0);
   if (!has_row()) return false;
   name_ = block_.kept_in(position_)[*by_];
@@ -43,6 +46,7 @@ bool Sequences::read(CaseBlock& steps, std::size_t most) {
   const std::size_t before = steps.rows;
   for (bool more = has_row(); more && steps.rows - before < most; more = position_ < block_.rows) {
     if (by_ && block_.kept_in(position_)[*by_] != name_) break;
+    if (starts_.size() > 1 && block_.first_row + position_ == starts_[1]) break;
     std::ranges::copy(block_.row(position_), std::back_inserter(steps.cells));
     std::ranges::copy(block_.kept_in(position_), std::back_inserter(steps.kept));
     steps.lines.push_back(block_.lines[position_++]);

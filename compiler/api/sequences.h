@@ -36,7 +36,8 @@ class Sequences {
   bool has_row();
 
   std::unique_ptr<CaseReader> reader_;
-  std::optional<std::size_t> by_;  ///< Among the kept columns.
+  std::optional<std::size_t> by_;        ///< Among the kept columns.
+  std::span<const std::size_t> starts_;  ///< Of this sequence and the later ones, in a table.
   std::uint64_t forecast_;
   std::uint64_t forecast_left_ = 0;
   CaseBlock block_;

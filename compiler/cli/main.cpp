@@ -10,7 +10,7 @@ namespace qbn::cli {
 namespace {
 
 Network load(const std::string& path, const Options& options) {
-  LoadedModel model = load_model(path, options.definitions);
+  LoadedModel model = load_model(path, {options.definitions});
   std::ranges::for_each(model.warnings, write_diagnostic);
   for (const std::string& finding : options.interventions) intervene(model.network, finding);
   for (const std::string& finding : options.observations) observe(model.network, finding);
@@ -83,6 +83,8 @@ void dispatch(const Options& options) {
       return for_each_model(options, test);
     case Command::Draw:
       return draw(load(options.models[0], options), options);
+    case Command::Fit:
+      return fit(options);
     case Command::Convert:
       return convert(load(options.models[0], options), options);
   }

@@ -132,12 +132,25 @@ const auto& option_table() {
       {"threads", "N", "threads to use (every core)",
        [](O& o, G g) { o.request.threads = static_cast<int>(g.whole(1, 1024)); }},
 
+      {nullptr, nullptr, "Learning"},
+      {"refit", nullptr, "learn the written numbers too", [](O& o, G) { o.refit = true; }},
+      {"prior", "X", "how often each possible state counts as seen before the data (1)",
+       [](O& o, G g) { o.learning.prior = g.real(0, 1e12); }},
+      {"starts", "K", "how many times to start learning, keeping the best (5 with hidden nodes, otherwise 1)",
+       [](O& o, G g) { o.learning.starts = static_cast<int>(g.whole(1, 1'000'000)); }},
+      {"rounds", "N", "the most rounds from each start (500)",
+       [](O& o, G g) { o.learning.rounds = static_cast<int>(g.whole(1, 1'000'000'000)); }},
+      {"tolerance", "X", "stop when three rounds gain less than this share of the objective (1e-9)",
+       [](O& o, G g) { o.learning.tolerance = g.real(0, 1); }},
+      {"folds", "K", "also cross-validate", [](O& o, G g) { o.folds = static_cast<int>(g.whole(2, 1'000'000)); }},
+      {"target", "NODE", "with --folds, score the predictions of this node", [](O& o, G g) { o.target = g.text; }},
+
       {nullptr, nullptr, "Output"},
       {"format", "NAME", "text (the default), json or csv",
        [](O& o, G g) { o.style = g.among<Style>(std::array{"text"sv, "json"sv, "csv"sv}); }},
       {"emit", "STAGE", "show graph, program, llvm or asm instead of answering",
        [](O& o, G g) { o.stage = g.among<Stage>(std::array{"graph"sv, "program"sv, "llvm"sv, "asm"sv}); }},
-      {"output,o", "FILE", "where draw and convert write; a name in .svg has Graphviz lay the picture out",
+      {"output,o", "FILE", "where fit, draw and convert write; a name in .svg has Graphviz lay the picture out",
        [](O& o, G g) { o.output = g.text; }},
       {"solution", "N", "draw the Nth solution, with its blocked gates faded",
        [](O& o, G g) { o.solution = g.whole(1); }},
@@ -181,23 +194,41 @@ std::vector<po::option> read_arguments(const std::vector<std::string>& arguments
   }
 }
 
+void check_learning(Options& options, std::span<const std::string> given) {
+  constexpr std::array own{"refit"sv, "prior"sv, "starts"sv, "rounds"sv, "tolerance"sv, "folds"sv, "target"sv};
+  constexpr std::array shared{"define"sv, "data"sv,    "keep"sv,   "by"sv,     "seed"sv, "memory"sv,
+                              "engine"sv, "threads"sv, "format"sv, "output"sv, "stats"sv};
+  const bool fits = options.command == Command::Fit;
+  for (const std::string& name : given) {
+    const bool is_own = std::ranges::count(own, name) > 0;
+    if (is_own && !fits) wrong_call("--{} is for fit", name);
+    if (fits && !is_own && std::ranges::count(shared, name) == 0) wrong_call("--{} is not for fit", name);
+  }
+  if (!options.target.empty() && options.folds == 0) wrong_call("--target needs --folds");
+  if (fits && options.output.empty() && options.folds == 0)
+    wrong_call("fit needs -o FILE for the fitted model, or - to print it");
+  options.learning.seed = options.request.seed;
+}
+
 }  // namespace
 
 Options parse_options(const std::vector<std::string>& arguments) {
   Options options{.command = Command::Run};
   options.request.threads = runtime::available_threads();
   std::vector<std::string> words;
+  std::vector<std::string> given_names;
   for (const po::option& given : read_arguments(arguments)) {
     const std::string text = given.value.empty() ? "" : given.value[0];
     if (given.position_key >= 0) {
       words.push_back(text);
     } else {
+      given_names.push_back(given.string_key);
       std::ranges::find(option_table(), given.string_key, long_name)->apply(options, {given.string_key, text});
     }
   }
   if (options.command != Command::Run) return options;
   if (words.empty()) wrong_call("expected a command; 'qbnc --help' lists them");
-  constexpr std::array commands{"help"sv, "version"sv, "run"sv, "draw"sv, "convert"sv, "check"sv, "test"sv};
+  constexpr std::array commands{"help"sv, "version"sv, "run"sv, "draw"sv, "convert"sv, "fit"sv, "check"sv, "test"sv};
   const auto* const command = std::ranges::find(commands, words[0]);
   if (command == commands.end()) {
     const std::string near = suggestion(words[0], commands);
@@ -209,8 +240,10 @@ Options parse_options(const std::vector<std::string>& arguments) {
   if (options.command >= Command::Run && options.models.empty()) wrong_call("{} needs a model file", words[0]);
   if (options.command >= Command::Run && options.command < Command::Check && options.models.size() > 1)
     wrong_call("{} takes one model, and '{}' would be a second", words[0], words[2]);
-  if (!options.output.empty() && options.command != Command::Draw && options.command != Command::Convert)
-    wrong_call("--output is for draw and convert");
+  if (!options.output.empty() && options.command != Command::Draw && options.command != Command::Convert &&
+      options.command != Command::Fit)
+    wrong_call("--output is for fit, draw and convert");
+  check_learning(options, given_names);
   if (options.solution && options.command != Command::Draw) wrong_call("--solution is for draw");
   if (options.restricted && options.command != Command::Check && options.command != Command::Convert)
     wrong_call("--restricted is for check and convert");
@@ -222,15 +255,15 @@ std::string help_text() {
   text << R"(qbnc answers questions about discrete probabilistic models.
 
 Usage:
-  qbnc run MODEL [options]     answer the model's questions 
+  qbnc run MODEL [options]     answer the model's questions
+  qbnc fit MODEL --data FILE -o FILE
+                               learn its numbers from data
   qbnc check MODEL...          report every error and warning
   qbnc test MODEL...           run the model's assertions
   qbnc draw MODEL              write the network, or one solution, as DOT or SVG
   qbnc convert MODEL -o FILE   write it in the format that the file's extension gives
 
 Models: .qbn, .dbn, .bif, .net, .xdsl, .xmlbif, .uai and .pomdp, gzipped or not.
-
-
 
 Examples:
   qbnc run examples/sprinkler.qbn --observe sprinkler=true
@@ -239,6 +272,7 @@ Examples:
   qbnc run alarm.bif.gz --query mpe --top 3 --observe BP=LOW
   qbnc run alarm.bif.gz --data patients.csv --keep id --format csv
   qbnc run alarm.bif.gz --method weighted --samples 1e7 --observe BP=LOW
+  qbnc fit examples/bakery.qbn --data examples/bakery.csv -o learnt.qbn --folds 5 --target crumb
   qbnc run examples/umbrella.dbn --data days.csv --query filter --steps 3
   qbnc run examples/maze.dbn --query simulate --method neural --cycles 10000 --trials 300
 )";

@@ -5,10 +5,11 @@
 
 #include "compiler/api/qbn.h"
 #include "compiler/cli/printer.h"
+#include "compiler/learn/em.h"
 
 namespace qbn::cli {
 
-enum class Command : std::uint8_t { Help, Version, Run, Draw, Convert, Check, Test };
+enum class Command : std::uint8_t { Help, Version, Run, Draw, Convert, Fit, Check, Test };
 
 struct Options {
   Command command = Command::Help;
@@ -24,6 +25,10 @@ struct Options {
   bool restricted = false;
   std::optional<std::uint64_t> solution;
   std::string output;
+  bool refit = false;
+  learn::Settings learning;
+  int folds = 0;
+  std::string target;
 };
 
 /// A mistake is an Error with Status::WrongCall.

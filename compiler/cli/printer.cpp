@@ -16,9 +16,9 @@ bool wants_colour(int descriptor) {
          (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 
-void write_out(std::string_view text) {
+void write_out(std::string_view text, int descriptor) {
   while (!text.empty()) {
-    const ssize_t written = ::write(STDOUT_FILENO, text.data(), text.size());
+    const ssize_t written = ::write(descriptor, text.data(), text.size());
     if (written < 0 && errno == EPIPE) throw Error(Status::Answered, {});  // The reader has all that it wants.
     if (written < 0 && errno != EINTR) fail({}, "cannot write the output: {}", std::generic_category().message(errno));
     text.remove_prefix(std::max<ssize_t>(written, 0));
@@ -48,7 +48,7 @@ class Printer::TextPage final : public Page {
 void Printer::begin(const Network& network, Heading heading) {
   format_ = style_ == Style::Json  ? make_json_format(network, heading)
             : style_ == Style::Csv ? make_csv_format(network, heading)
-                                   : make_text_format(network, heading, wants_colour(STDOUT_FILENO));
+                                   : make_text_format(network, heading, wants_colour(descriptor_));
   header_ = (has_written_ && style_ != Style::Json ? "\n" : "") + format_->header;
   owes_header_ = heading.many_cases;
   if (style_ == Style::Csv && !heading.remark.empty()) warn({Severity::Note, {}, heading.remark});
@@ -58,8 +58,8 @@ std::unique_ptr<Page> Printer::page() { return std::make_unique<TextPage>(*this)
 
 void Printer::write(std::string_view text) {
   clear_progress();
-  write_out(std::exchange(header_, {}));
-  write_out(text);
+  write_out(std::exchange(header_, {}), descriptor_);
+  write_out(text, descriptor_);
   has_written_ = true;
 }
 

@@ -1,6 +1,8 @@
 // Answers as text on standard output. A Format turns lines into text; the Printer does the rest.
 #pragma once
 
+#include <unistd.h>
+
 #include <map>
 #include <mutex>
 
@@ -32,12 +34,13 @@ std::unique_ptr<Format> make_csv_format(const Network& network, const Heading& h
 /// Whether the descriptor is a terminal whose user has not turned colour off.
 bool wants_colour(int descriptor);
 /// A failure, such as a full disk, is an Error.
-void write_out(std::string_view text);
+void write_out(std::string_view text, int descriptor = STDOUT_FILENO);
 void write_diagnostic(const Diagnostic& diagnostic);
 
 class Printer final : public Answers {
  public:
-  Printer(Style style, bool statistics) : style_(style), shows_statistics_(statistics) {}
+  Printer(Style style, bool statistics, int descriptor = STDOUT_FILENO)
+      : style_(style), shows_statistics_(statistics), descriptor_(descriptor) {}
   ~Printer() override { clear_progress(); }
 
   void begin(const Network& network, Heading heading) override;
@@ -55,6 +58,7 @@ class Printer final : public Answers {
 
   Style style_;
   bool shows_statistics_;
+  int descriptor_;
   std::unique_ptr<Format> format_;
   std::string header_;
   bool has_written_ = false;

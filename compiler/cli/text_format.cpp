@@ -64,6 +64,8 @@ class TextFormat final : public Format {
       state_width_ = std::max(state_width_, widest_state(network.nodes[id]) + gap);
     }
     if (!heading.remark.empty()) header = heading.remark + ".\n\n";
+    if (heading.body == Body::Figures)
+      header += styled(figures_row(heading.labels, heading.texts, titles()), bold) + "\n";
     if (heading.body != Body::Assignment || widths_.empty()) return;
     std::string names;
     for (const std::string& name : heading.labels) names += padded(name, label_width);
@@ -75,6 +77,7 @@ class TextFormat final : public Format {
 
   void add(const Line& line, TextBuffer& out) const override {
     if (heading_.body == Body::Assignment) return add_assignment(line, out);
+    if (heading_.body == Body::Figures) return add_figures(line, out);
     if (!heading_.labels.empty() || !line.kept.empty()) {
       std::string title = heading_.labels.empty() ? "" : fmt::format("{} {}", heading_.labels[0], line.labels[0]);
       for (std::size_t i = 0; i < line.kept.size(); ++i)
@@ -116,6 +119,32 @@ class TextFormat final : public Format {
       if (total > widest_table) return {};
     }
     return widths;
+  }
+
+  [[nodiscard]] std::vector<std::string> titles() const {
+    std::vector<std::string> names = heading_.numbers;
+    for (std::string& name : names) name = name.find('=') == std::string::npos ? spaced(name) : name;
+    return names;
+  }
+
+  [[nodiscard]] std::string figures_row(std::span<const std::string> labels, std::span<const std::string> texts,
+                                        std::span<const std::string> numbers) const {
+    std::string row;
+    for (const std::string& label : labels) row += padded(label, label_width);
+    for (const std::string& text : texts) row += padded(text + "  ", 16);
+    for (std::size_t i = 0; i < numbers.size(); ++i)
+      row += padded(numbers[i] + "  ", std::max<std::size_t>(width_of(heading_.numbers[i]) + gap, 18));
+    return std::string(trim(row));
+  }
+
+  void add_figures(const Line& line, TextBuffer& out) const {
+    std::vector<std::string> labels(heading_.labels.size());
+    std::vector<std::string> numbers(line.numbers.size());
+    for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = std::to_string(line.labels.at(i));
+    std::ranges::transform(line.numbers, numbers.begin(), [](double value) {
+      return fmt::format("{:.{}f}", value, value == std::floor(value) ? 0 : 4);
+    });
+    out.add(figures_row(labels, line.texts, numbers) + "\n");
   }
 
   void add_assignment(const Line& line, TextBuffer& out) const {

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <utility>
 
+#include "compiler/api/fit.h"
 #include "compiler/api/question.h"
 #include "compiler/api/selection.h"
 #include "compiler/formats/formats.h"
 #include "compiler/graph/dynamics.h"
+#include "compiler/support/output.h"
 #include "compiler/support/text.h"
 #include "compiler/tools/assertions.h"
 #include "compiler/tools/dead_states.h"
@@ -22,28 +23,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A file is replaced only once the new one is whole, and never if the model was read from it.
-void deliver(const Network& network, const Options& options, const std::string& text) {
-  if (options.output.empty() || options.output == "-") return write_out(text);
+/// Only `fit` may replace the model's main file.
+void check_output(const Network& network, const Options& options) {
   std::error_code error;
   for (const SourcePtr& source : network.sources) {
-    if (fs::equivalent(source->name, options.output, error))
+    const bool is_main = options.command == Command::Fit && fs::equivalent(options.models[0], options.output, error);
+    if (!is_main && fs::equivalent(source->name, options.output, error))
       wrong_call("{} is part of the model; choose another --output", options.output);
   }
-  const fs::file_status old = fs::status(options.output, error);
-  const fs::path target = fs::is_regular_file(old) ? fs::canonical(options.output) : fs::path(options.output);
-  const bool is_device = fs::exists(old) && !fs::is_regular_file(old);
-  const fs::path draft = is_device ? target : fs::path(fmt::format("{}.{}.part", target.string(), getpid()));
-  std::ofstream file(draft, std::ios::binary);
-  if (fs::is_regular_file(old)) fs::permissions(draft, old.permissions(), error);
-  file << text;
-  file.close();
-  error = file ? std::error_code() : std::error_code(errno, std::generic_category());
-  if (!error && !is_device) fs::rename(draft, target, error);
-  if (!error) return;
-  const std::string cause = error.message();
-  if (!is_device) fs::remove(draft, error);
-  fail({}, "cannot write {}: {}", options.output, cause);
+  if (fs::equivalent(options.request.data, options.output, error))
+    wrong_call("{} is the data; choose another --output", options.output);
+}
+
+void deliver(const Network& network, const Options& options, const std::string& text) {
+  if (options.output.empty() || options.output == "-") return write_out(text);
+  check_output(network, options);
+  write_file(options.output, text);
 }
 
 Network as_static(Network network, const Options& options) {
@@ -151,6 +146,29 @@ void convert(Network network, const Options& options) {
     write_diagnostic(
         {Severity::Warning, {}, "the restricted form keeps what is possible, and drops the probabilities"});
   deliver(network, options, to_restricted(network));
+}
+
+void fit(const Options& options) {
+  LoadedModel model =
+      load_model(options.models[0], {.definitions = options.definitions, .reads_fitted_blocks = !options.refit});
+  std::ranges::for_each(model.warnings, write_diagnostic);
+  Learner learner(std::move(model), options.refit);
+  const Network& network = learner.parameters.network;
+  const std::string path = options.output != "-" ? options.output : network.is_dynamic() ? "stdout.dbn" : "stdout.qbn";
+  // What cannot be written is refused before the work.
+  check_output(network, options);
+  if (!path.empty() && !learner.keeps_text(path)) write_model(network, path);
+  if (!options.target.empty()) find_node(network, whole({"--target", options.target}));
+  const auto data = learner.read_data(options.request);
+  Printer printer(options.style, options.statistics, options.output == "-" ? STDERR_FILENO : STDOUT_FILENO);
+  learner.fit(learner.expectation(data, options.request, printer), observed_nodes(*data), options.learning, printer);
+  if (!path.empty()) {
+    const WrittenModel written = learner.write(path);
+    deliver(network, options, written.text);
+    std::ranges::for_each(written.warnings, write_diagnostic);
+  }
+  if (options.folds > 0)
+    learner.cross_validate(*data, options.folds, options.target, options.request, options.learning, printer);
 }
 
 void draw(Network network, const Options& options) {

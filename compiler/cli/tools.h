@@ -8,6 +8,7 @@ namespace qbn::cli {
 void check(const std::string& path, Network network, const Options& options);
 void test(const std::string& path, const Network& network, const Options& options);
 void convert(Network network, const Options& options);
+void fit(const Options& options);
 void draw(Network network, const Options& options);
 
 }  // namespace qbn::cli

@@ -11,9 +11,10 @@
 namespace qbn {
 
 CaseReader::CaseReader(const std::string& path, const Network& network, std::span<const std::string> keep)
-    : csv_(path) {
+    : path_(path) {
   const std::string name = fold_case(path);
   if (!name.ends_with(".evid") && !name.ends_with(".evid.gz")) {
+    csv_ = std::make_unique<CsvReader>(path);
     read_header(network, keep);
     return;
   }
@@ -33,7 +34,7 @@ void CaseReader::read_evidence_file(const Network& network) {
   }
   if (cases.size() * nodes_.size() > limits::table_cells)
     exceed({}, limits::table_cells, "cells in the cases of {}", path());
-  CaseBlock& all = listed_.emplace();
+  CaseTable all{path_, nodes_};
   all.cells.assign(cases.size() * nodes_.size(), unobserved);
   auto counted = source->text.begin();
   for (const UaiCase& each : cases) {
@@ -47,6 +48,7 @@ void CaseReader::read_evidence_file(const Network& network) {
     all.lines.push_back((all.rows++ == 0 ? 1 : all.lines.back()) +
                         std::count(std::exchange(counted, start), start, '\n'));
   }
+  listed_ = std::make_shared<const CaseTable>(std::move(all));
 }
 
 void CaseReader::read_header(const Network& network, std::span<const std::string> keep) {
@@ -56,38 +58,38 @@ void CaseReader::read_header(const Network& network, std::span<const std::string
     const auto exact = names.find(cell);
     return exact ? exact : names.find_loosely(unguarded(trim(cell)));
   };
-  csv_.read_header([&](std::string_view cell) {
+  csv_->read_header([&](std::string_view cell) {
     return node_names.find(cell) || find(kept_names, cell) ||
            (node_names.names().size() < 5000 && find(node_names, cell));
   });
   std::vector<bool> found(keep.size());
   std::vector<bool> has_column(network.nodes.size());
-  for (std::size_t i = 0; i < csv_.size(); ++i) {
-    const std::string_view name = csv_.field(i);
-    if (find_invalid_utf8(name)) fail(csv_.location(i), "this name is not valid UTF-8; save the file as UTF-8");
+  for (std::size_t i = 0; i < csv_->size(); ++i) {
+    const std::string_view name = csv_->field(i);
+    if (find_invalid_utf8(name)) fail(csv_->location(i), "this name is not valid UTF-8; save the file as UTF-8");
     Field& field = fields_.emplace_back();
     if (const auto kept = find(kept_names, name)) {
       field.kept = found[*kept] = true;
       kept_names_.emplace_back(unguarded(name));
     }
     if (const auto node = find(node_names, name)) {
-      if (has_column[*node]) fail(csv_.location(i), "there are two columns for {}", network.nodes[*node].name);
+      if (has_column[*node]) fail(csv_->location(i), "there are two columns for {}", network.nodes[*node].name);
       has_column[*node] = true;
       field.node = &network.nodes[nodes_.emplace_back(*node)];
     } else if (!field.kept && !name.empty()) {
       const std::string near = suggestion(trim(name), node_names.names());
       fail(
-          csv_.location(i), "the column '{}' is no node{}", name,
+          csv_->location(i), "the column '{}' is no node{}", name,
           !near.empty() ? near : "; the first row must name the nodes, and --keep carries other columns to the output");
     }
   }
   for (std::size_t i = 0; i < keep.size(); ++i) {
-    if (!found[i]) fail(csv_.location(), "there is no column '{}' to keep", keep[i]);
+    if (!found[i]) fail(csv_->location(), "there is no column '{}' to keep", keep[i]);
   }
 }
 
 State CaseReader::state_in(std::size_t position) {
-  const std::string_view cell = csv_.field(position);
+  const std::string_view cell = csv_->field(position);
   if (cell.empty()) return unobserved;
   Field& field = fields_[position];
   const Domain& domain = *field.node->domain;
@@ -97,30 +99,30 @@ State CaseReader::state_in(std::size_t position) {
   std::optional<State> state = domain.find_loosely(text);
   if (!state && (text.empty() || text == "?" || fold_case(text) == "na")) state = unobserved;
   if (!state && find_invalid_utf8(text))
-    fail(csv_.location(position), "this cell is not valid UTF-8; save the file as UTF-8");
-  if (!state) fail(csv_.location(position), "{}", domain.no_such_state(text, field.node->name));
+    fail(csv_->location(position), "this cell is not valid UTF-8; save the file as UTF-8");
+  if (!state) fail(csv_->location(position), "{}", domain.no_such_state(text, field.node->name));
   constexpr std::size_t most_remembered = 100'000;
   if (field.spellings.size() < most_remembered) field.spellings.emplace(cell, *state);
   return *state;
 }
 
 void CaseReader::add_row(CaseBlock& block, bool blank) {
-  for (std::size_t i = 0; i < std::max(fields_.size(), blank ? 0 : csv_.size()); ++i) {
-    const bool present = !blank && i < csv_.size();
+  for (std::size_t i = 0; i < std::max(fields_.size(), blank ? 0 : csv_->size()); ++i) {
+    const bool present = !blank && i < csv_->size();
     if (i >= fields_.size() || (fields_[i].node == nullptr && !fields_[i].kept)) {
-      if (!present || csv_.field(i).empty()) continue;
-      fail(csv_.location(i), "this cell is in column {}, which has no name in the header{}", i + 1,
+      if (!present || csv_->field(i).empty()) continue;
+      fail(csv_->location(i), "this cell is in column {}, which has no name in the header{}", i + 1,
            i < fields_.size() ? "; --keep '' carries it to the output" : "");
     }
     if (!present && !blank)
-      fail(csv_.location(), "this row has {} cells, but the header has {}", csv_.size(), fields_.size());
+      fail(csv_->location(), "this row has {} cells, but the header has {}", csv_->size(), fields_.size());
     if (fields_[i].node != nullptr) block.cells.push_back(present ? state_in(i) : unobserved);
     if (!fields_[i].kept) continue;
-    block.kept.emplace_back(present ? unguarded(csv_.field(i)) : "");
+    block.kept.emplace_back(present ? unguarded(csv_->field(i)) : "");
     if (find_invalid_utf8(block.kept.back()))
-      fail(csv_.location(i), "this cell is not valid UTF-8; save the file as UTF-8");
+      fail(csv_->location(i), "this cell is not valid UTF-8; save the file as UTF-8");
   }
-  block.lines.push_back(csv_.line() - (blank ? blank_lines_ : 0));
+  block.lines.push_back(csv_->line() - (blank ? blank_lines_ : 0));
   ++block.rows;
 }
 
@@ -130,13 +132,13 @@ bool CaseReader::read_row(CaseBlock& block) {
     const std::size_t row = rows_ + block.rows;
     if (row == listed_->rows) return false;
     std::ranges::copy(listed_->row(row), std::back_inserter(block.cells));
-    block.lines.push_back(listed_->lines[row]);
+    block.lines.push_back(listed_->line(row));
     ++block.rows;
     return true;
   }
   if (!record_waits_) {
-    if (!csv_.next()) return false;
-    if (csv_.size() == 0) {
+    if (!csv_->next()) return false;
+    if (csv_->size() == 0) {
       blank_lines_ += fields_.size() == 1 ? 1 : 0;
       return true;
     }
@@ -154,9 +156,9 @@ bool CaseReader::read(CaseBlock& block, std::size_t most) {
   block.cells.clear();
   block.kept.clear();
   block.lines.clear();
-  const bool is_pipe = csv_.path() == "-";
+  const bool is_pipe = path_ == "-";
   try {
-    while (block.rows < most && (block.rows == 0 || !is_pipe || record_waits_ || csv_.has_buffered_line()) &&
+    while (block.rows < most && (block.rows == 0 || !is_pipe || record_waits_ || csv_->has_buffered_line()) &&
            read_row(block)) {
     }
   } catch (const Error&) {
@@ -171,11 +173,11 @@ bool CaseReader::read(CaseBlock& block, std::size_t most) {
 
 double CaseReader::rows_left() const {
   if (listed_) return static_cast<double>(listed_->rows - rows_);
-  return csv_.path() == "-" ? static_cast<double>(rows_) : csv_.records_left();
+  return path_ == "-" ? static_cast<double>(rows_) : csv_->records_left();
 }
 
 double CaseReader::share_read() const {
-  return csv_.path() == "-" ? 0 : static_cast<double>(rows_) / (static_cast<double>(rows_) + rows_left());
+  return path_ == "-" ? 0 : static_cast<double>(rows_) / (static_cast<double>(rows_) + rows_left());
 }
 
 }  // namespace qbn

@@ -26,14 +26,37 @@ struct CaseBlock {
   }
 };
 
+/// Cases that are in memory.
+struct CaseTable {
+  std::string name = "data";
+  std::vector<NodeId> nodes;
+  std::size_t rows = 0;
+  std::vector<State> cells;         ///< By row and then column.
+  std::vector<std::size_t> lines;   ///< By row; if there are none, the rows count from 1.
+  std::vector<std::size_t> starts;  ///< The first row of each sequence, if there are several.
+
+  [[nodiscard]] std::span<const State> row(std::size_t r) const {
+    return std::span(cells).subspan(r * nodes.size(), nodes.size());
+  }
+  /// The first row of each sequence, and then the end.
+  [[nodiscard]] std::vector<std::size_t> edges() const {
+    std::vector<std::size_t> all = starts.empty() && rows > 0 ? std::vector<std::size_t>{0} : starts;
+    all.push_back(rows);
+    return all;
+  }
+  [[nodiscard]] std::size_t line(std::size_t r) const { return lines.empty() ? r + 1 : lines[r]; }
+};
+
 class CaseReader {
  public:
+  explicit CaseReader(std::shared_ptr<const CaseTable> table)
+      : path_(table->name), listed_(std::move(table)), nodes_(listed_->nodes) {}
   /// `keep` names the columns to carry over; those need not be nodes.
   CaseReader(const std::string& path, const Network& network, std::span<const std::string> keep);
 
   [[nodiscard]] const std::vector<NodeId>& nodes() const { return nodes_; }
   [[nodiscard]] const std::vector<std::string>& kept_names() const { return kept_names_; }
-  [[nodiscard]] const std::string& path() const { return csv_.path(); }
+  [[nodiscard]] const std::string& path() const { return path_; }
 
   /// Reads up to `most` rows, but from a pipe only those that have arrived. False at the end.
   /// The rows before a faulty one are delivered first.
@@ -55,8 +78,9 @@ class CaseReader {
   void add_row(CaseBlock& block, bool blank);
   State state_in(std::size_t field);
 
-  CsvReader csv_;
-  std::optional<CaseBlock> listed_;  ///< All the cases of a UAI evidence file.
+  std::string path_;
+  std::unique_ptr<CsvReader> csv_;
+  std::shared_ptr<const CaseTable> listed_;  ///< In place of a CSV file.
   std::vector<Field> fields_;
   std::vector<NodeId> nodes_;
   std::vector<std::string> kept_names_;

@@ -60,9 +60,11 @@ const Scope& Declarations::load(const ModulePath& module, SourcePtr source, std:
         fail(name.location, "expected a module's name, or a path in double quotes");
       if (depth == limits::import_depth) exceed(name.location, limits::import_depth, "nested imports");
       const ModulePath path = resolve_import(name.text, name.quoted, name.location);
+      if (depth == 0 && path.library == nullptr) manuscript.imports.emplace_back(name.location, path.identity);
       const auto known = modules_.find(path.identity);
       Names* names =
-          (known != modules_.end() ? *known->second : load(path, read_module(path, name.location), depth + 1)).names;
+          (known != modules_.end() ? *known->second : load(path, read_module(path, name.location, loading_), depth + 1))
+              .names;
       if (std::ranges::count(scope.names->imports, names) == 0) scope.names->imports.push_back(names);
     });
   }
@@ -105,6 +107,7 @@ void Declarations::bind_constants(Statements statements, const Scope& scope) {
           continue;
         deferred.expression = &given.value;
         given.used = true;
+        manuscript.overrides.emplace_back(statement.expressions[0].location, given.value.location.text());
       }
       bind(*scope.names, statement.name, std::move(deferred));
     });
@@ -204,6 +207,9 @@ void Declarations::run(const Statement& statement, const Scope& scope, const Own
       if (!evaluator_.dynamic) fail(statement.location, "an agent acts in time, so it belongs in a .dbn");
       if (!agents.empty()) fail(statement.location, "a model has only one agent");
       agents.push_back({&statement, &scope});
+      break;
+    case Kind::Fitted:
+      fitted_blocks.push_back(&statement);
       break;
     case Kind::Use:
       use(statement, scope, owner);

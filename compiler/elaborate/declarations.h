@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 
+#include "compiler/elaborate/elaborate.h"
 #include "compiler/elaborate/evaluator.h"
 #include "compiler/elaborate/modules.h"
 
@@ -24,8 +25,8 @@ struct Override {
 
 class Declarations {
  public:
-  Declarations(Evaluator& evaluator, Report& report, std::vector<Override>& overrides)
-      : evaluator_(evaluator), report_(report), overrides_(overrides) {}
+  Declarations(Evaluator& evaluator, Report& report, std::vector<Override>& overrides, const Loading& loading)
+      : evaluator_(evaluator), report_(report), overrides_(overrides), loading_(loading) {}
 
   /// Returns the scope at the top of the file.
   const Scope& declare_main(SourcePtr source);
@@ -37,6 +38,8 @@ class Declarations {
   std::vector<Placed> assertions;
   std::vector<Placed> queries;
   std::vector<Placed> agents;
+  std::vector<const ast::Statement*> fitted_blocks;
+  Manuscript manuscript;
   std::vector<Deferred*> constants;  ///< Those at the top of a file.
 
  private:
@@ -64,6 +67,7 @@ class Declarations {
   Evaluator& evaluator_;
   Report& report_;
   std::vector<Override>& overrides_;
+  const Loading& loading_;
   std::map<std::string, const Scope*> modules_;
   std::vector<std::function<void()>> file_statements_;
   // Deques, because everything here is pointed to.

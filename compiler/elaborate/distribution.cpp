@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "compiler/elaborate/scope.h"
+#include "compiler/elaborate/row_reader.h"
 #include "compiler/graph/factor_graph.h"
 #include "compiler/search/solver.h"
 #include "compiler/support/limits.h"
@@ -45,7 +45,7 @@ bool is_constant(const Value& value) {
 class Definer {
  public:
   explicit Definer(const Definition& definition)
-      : in_(definition), node_(definition.network.nodes[definition.node]), states_(node_.states()) {}
+      : in_(definition), node_(definition.network.nodes[definition.node]), states_(node_.states()), rows_(definition) {}
 
   void define(const Value& value, bool is_function) {
     collect_nodes(value, node_.parents);
@@ -54,7 +54,7 @@ class Definer {
     const auto* table = value.as<PatternTable>();
     if (causes != nullptr && std::ranges::all_of(causes->inputs, is_constant, &Weighted::weight)) {
       if (is_function) to_formula(value);
-      node_.distribution = noisy_max(*causes, value.location);
+      node_.distribution = rows_.noisy_max(*causes, value.location, true);
     } else if (table == nullptr && (is_function || (!is_constant(value) && is_state_valued(value)))) {
       define_function(value);
     } else {
@@ -107,8 +107,8 @@ class Definer {
     const auto check = [&] {
       const double code = evaluate(*expr, in_.scratch);
       if (!misfits(code)) return;
-      fail(value.location, "{}this gives {}, but the states of {} are {}", when(), in_.types.spelling(code), node_.name,
-           listing(node_.domain->names()));
+      fail(value.location, "{}this gives {}, but the states of {} are {}", when(), in_.evaluator.types().spelling(code),
+           node_.name, listing(node_.domain->names()));
     };
     constexpr double quick_to_list = 4096;
     if (combinations(in_.network, node_.parents) <= quick_to_list) {
@@ -127,7 +127,7 @@ class Definer {
   }
 
   Table pattern_table(const PatternTable& written) {
-    Table table{.layers = written.layers};
+    Table table{.layers = written.layers, .statements = written.statements};
     if (written.outcomes.size() * states_ > limits::table_cells) {
       exceed(node_.location, limits::table_cells, "cells in the table of {}", node_.name);
     }
@@ -153,100 +153,16 @@ class Definer {
   }
 
   void add_row(Table& table, const Value& value) {
-    const Value outcome = resolve(value);
+    const Value outcome = rows_.resolve(value);
     table.rows.push_back(outcome.location);
     table.probabilities.resize(table.rows.size() * states_);
-    node_.quasi |= fill(outcome, std::span(table.probabilities).last(states_));
-  }
-
-  /// What the value comes to with the parents in their present states.
-  [[nodiscard]] Value resolve(const Value& value) const {
-    if (const auto* choice = value.as<Choice>())
-      return resolve(evaluate(*choice->condition, in_.scratch) != 0 ? choice->yes : choice->no);
-    if (const auto* table = value.as<PatternTable>()) {
-      return resolve(table->outcomes[find_row(in_.network, table->parents, table->layers, in_.scratch)]);
-    }
-    const auto* formula = value.as<Formula>();
-    if (formula == nullptr) return value;
-    const double code = evaluate(*formula->expr, in_.scratch);
-    if (formula->sort != Sort::Symbol) return from_expr(make_constant(code), formula->sort, value.location);
-    const State state = in_.type.state_of(code);
-    if (state == unobserved)
-      fail(value.location, "{}", node_.domain->no_such_state(in_.types.spelling(code), node_.name));
-    return {Symbol{node_.domain->name(state), code}, value.location};
-  }
-
-  [[nodiscard]] double probability(const Value& value) const {
-    const double p = to_number(resolve(value));
-    if (p < 0 || p > 1 + 1e-4)
-      fail(value.location, "a probability lies between 0 and 1, and {} does not", number_text(p));
-    return std::min(p, 1.0);
-  }
-
-  [[nodiscard]] State truth_state(bool truth, Location location) const {
-    if (in_.type.sort != Sort::Truth || states_ != 2) {
-      fail(location, "this is for a bool, but the states of {} are {}", node_.name, listing(node_.domain->names()));
-    }
-    return in_.type.state_of(truth ? 1 : 0);
-  }
-
-  /// Fills a row of zeros, and returns whether it is quasi.
-  bool fill(const Value& outcome, std::span<double> row) const {
-    const auto* list = outcome.as<List>();
-    if (outcome.is<Any>() || outcome.is<Uniform>()) {
-      std::ranges::fill(row, outcome.is<Any>() ? 1 : 1 / static_cast<double>(states_));
-      return outcome.is<Any>();
-    }
-    if (is_collection(outcome) && (list == nullptr || list->is_set)) {
-      std::vector<Value> items;
-      flatten(outcome, items);
-      if (items.empty()) fail(outcome.location, "this leaves {} no possible state", node_.name);
-      for (const Value& item : items) row[state_in(in_.type, resolve(item), node_.name)] = 1;
-      return true;
-    }
-    if (list != nullptr) {
-      if (list->items.size() != states_) {
-        fail(outcome.location, "expected {} probabilities, one for each state of {} ({}), found {}", states_,
-             node_.name, listing(node_.domain->names()), list->items.size());
-      }
-      std::ranges::transform(list->items, row.begin(), [&](const Value& item) { return probability(item); });
-      normalise_row(row, outcome.location);
-    } else if (const auto* record = outcome.as<Record>()) {
-      for (const Record::Entry& entry : record->entries)
-        row[state_in(in_.type, entry.key, node_.name)] = probability(entry.value);
-      normalise_row(row, outcome.location);
-    } else if (const auto* causes = outcome.as<Causes>()) {
-      noisy_max_row(noisy_max(*causes, outcome.location), in_.scratch, row);
-    } else if (outcome.is<double>() && in_.type.sort == Sort::Truth) {
-      row[truth_state(true, outcome.location)] = probability(outcome);
-      row[truth_state(false, outcome.location)] = 1 - probability(outcome);
-    } else if (is_constant_scalar(outcome)) {
-      row[state_in(in_.type, outcome, node_.name)] = 1;
-    } else {
-      mismatch(outcome, "a distribution");
-    }
-    return false;
-  }
-
-  [[nodiscard]] NoisyMax noisy_max(const Causes& causes, Location location) const {
-    const bool is_gate = causes.kind == NoisyMax::Kind::Gate;
-    const bool is_max = causes.kind == NoisyMax::Kind::Max;
-    NoisyMax noisy{causes.kind, {}, std::vector<State>(states_)};
-    std::iota(noisy.state_of_level.begin(), noisy.state_of_level.end(), 0);
-    if (!is_max) noisy.state_of_level = {truth_state(is_gate, location), truth_state(!is_gate, location)};
-    for (const auto& [parent, weight] : causes.inputs) {
-      Cause cause{to_condition(parent), std::vector<double>(states_), weight.location};
-      if (is_gate && noisy.causes.size() < causes.upstreams) cause.active = make_not(cause.active);
-      if (!is_max) cause.levels = {1 - probability(weight), probability(weight)};
-      if (is_max && fill(resolve(weight), cause.levels)) fail(weight.location, "a cause of a noisy_max needs numbers");
-      noisy.causes.push_back(std::move(cause));
-    }
-    return noisy;
+    rows_.read(outcome, std::span(table.probabilities).last(states_), table.rows.size() - 1);
   }
 
   const Definition& in_;
   Node& node_;
   std::size_t states_;
+  RowReader rows_;
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Gives a node its Distribution from the Value after its `~` or `=`.
 #pragma once
 
-#include "compiler/elaborate/types.h"
+#include "compiler/elaborate/evaluator.h"
 
 namespace qbn::elaborate {
 
@@ -9,7 +9,7 @@ struct Definition {
   Network& network;  ///< Every node has its name and domain already.
   NodeId node;
   const StateType& type;
-  const Types& types;
+  Evaluator& evaluator;
   std::span<State> scratch;  ///< A place for every node.
   Report& report;
 };

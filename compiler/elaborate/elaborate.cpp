@@ -7,6 +7,7 @@
 #include "compiler/elaborate/declarations.h"
 #include "compiler/elaborate/directives.h"
 #include "compiler/elaborate/distribution.h"
+#include "compiler/elaborate/fitted.h"
 #include "compiler/elaborate/time.h"
 #include "compiler/support/text.h"
 #include "compiler/syntax/parse.h"
@@ -67,7 +68,7 @@ void add_nodes(const Declarations& declarations, Evaluator& evaluator, Slices& s
     const auto define = [&](const ast::Expression& written, bool is_function) {
       const Value value =
           evaluator.evaluate(written, *declarations.nodes[i].second.scope, {types[i].get(), is_function});
-      define_node({network, id, *types[i], evaluator.types(), scratch, report}, value, is_function);
+      define_node({network, id, *types[i], evaluator, scratch, report}, value, is_function);
     };
     if (statement.expressions.size() > 2) {
       const Node undefined = network.nodes[id];
@@ -85,13 +86,13 @@ void add_nodes(const Declarations& declarations, Evaluator& evaluator, Slices& s
 }  // namespace
 }  // namespace elaborate
 
-Network elaborate_model(SourcePtr source, std::span<const std::string> definitions, bool dynamic, Report& report) {
+Network elaborate_model(SourcePtr source, const Loading& loading, bool dynamic, Report& report) {
   using namespace elaborate;
   Slices slices;
   Network& network = slices.interleaved;
-  std::vector<Override> overrides = read_overrides(definitions, network);
-  Evaluator evaluator(dynamic);
-  Declarations declarations(evaluator, report, overrides);
+  std::vector<Override> overrides = read_overrides(loading.definitions, network);
+  Evaluator evaluator(dynamic, loading.refit);
+  Declarations declarations(evaluator, report, overrides, loading);
   declarations.declare_main(std::move(source));
   std::ranges::copy(declarations.sources, std::back_inserter(network.sources));
   if (!report.failed()) check_overrides(overrides, declarations.constants);
@@ -103,12 +104,20 @@ Network elaborate_model(SourcePtr source, std::span<const std::string> definitio
   }
   for (Deferred* constant : declarations.constants) report.attempt([&] { evaluator.force(*constant); });
   for (const Location row : evaluator.unreached_rows()) {
-    if (!row.source->name.starts_with("stdlib/"))
+    if (!row.source->is_library)
       report.warn(row, "this row is never reached: the rows above it match all that it does");
   }
-  if (dynamic) return separate_slices(std::move(slices), report);
-  sort_nodes(network, report);
-  return std::move(network);
+  if (!dynamic) sort_nodes(network, report);
+  Network model = dynamic ? separate_slices(std::move(slices), report) : std::move(network);
+  model.manuscript = std::move(declarations.manuscript);
+  model.manuscript.main = declarations.sources[0].get();
+  model.manuscript.names = std::move(evaluator.unknowns);
+  for (const ast::Statement* block : declarations.fitted_blocks) {
+    model.manuscript.fitted_blocks.push_back(block->location);
+    if (loading.reads_fitted_blocks && !report.failed())
+      report.attempt([&] { apply_fitted_block(block->expressions[0], model, report); });
+  }
+  return model;
 }
 
 ExprPtr elaborate_condition(const Network& network, const std::string& origin, const std::string& text) {

@@ -1,13 +1,23 @@
 // From the text of a .qbn or .dbn file to a Network.
 #pragma once
 
+#include <functional>
+#include <set>
+
 #include "compiler/graph/network.h"
 
 namespace qbn {
 
-/// `definitions` are "name=expression", each replacing a param. Faults go to `report`, and if
-/// there are any the Network is incomplete.
-Network elaborate_model(SourcePtr source, std::span<const std::string> definitions, bool dynamic, Report& report);
+struct Loading {
+  std::vector<std::string> definitions;  ///< "name=expression", each replacing a param.
+  std::function<SourcePtr(const std::string& path, Location named_at)> read_import = read_source;
+  bool reads_fitted_blocks = true;
+  /// If set, written fractions are open to learning, except in these constants.
+  const std::set<Unlearnable>* refit = nullptr;
+};
+
+/// Faults go to `report`, and if there are any the Network is incomplete.
+Network elaborate_model(SourcePtr source, const Loading& loading, bool dynamic, Report& report);
 
 /// A condition on the nodes of any network, written as in the language.
 ExprPtr elaborate_condition(const Network& network, const std::string& origin, const std::string& text);

@@ -30,7 +30,7 @@ void Evaluator::spend(std::uint64_t steps, Location location) {
 void Evaluator::for_each_item(const Value& collection, const std::function<void(Value)>& body) {
   const std::size_t length = length_of(collection);
   spend(length, collection.location);
-  for (std::size_t i = 0; i < length; ++i) body(item_of(collection, i));
+  for (std::size_t i = 0; i < length; ++i) body(named(item_of(collection, i)));
 }
 
 Value Evaluator::evaluate(const Expression& expression, const Scope& scope, Expected expected) {
@@ -40,6 +40,9 @@ Value Evaluator::evaluate(const Expression& expression, const Scope& scope, Expe
   switch (expression.kind) {
     case Kind::Name:
       return name(expression, scope, expected);
+    case Kind::Unknown:
+      has_unknowns_ = true;
+      return share(Open{}, location);
     case Kind::Not:
       return from_expr(make_not(to_condition(evaluate(expression.operands[0], scope))), Sort::Truth, location);
     case Kind::Negate:
@@ -159,7 +162,7 @@ Value Evaluator::call(const Expression& expression, const Scope& scope, Expected
   std::vector<Scope> arguments(call.arguments.size());
   const Scope* inner = routine->scope;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    arguments[i] = {inner, nullptr, definition.parameters[i].text, std::move(call.arguments[i])};
+    arguments[i] = {inner, nullptr, definition.parameters[i].text, named(std::move(call.arguments[i]))};
     inner = &arguments[i];
   }
   return evaluate(definition.expressions[0], *inner, expected);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <unordered_map>
 
 #include "compiler/elaborate/scope.h"
@@ -19,9 +20,11 @@ struct Expected {
 
 class Evaluator {
  public:
-  explicit Evaluator(bool dynamic) : dynamic(dynamic) {}
+  explicit Evaluator(bool dynamic, const std::set<Unlearnable>* pinned = nullptr) : dynamic(dynamic), pinned(pinned) {}
 
-  const bool dynamic;  ///< The model is a .dbn.
+  const bool dynamic;                         ///< The model is a .dbn.
+  const std::set<Unlearnable>* const pinned;  ///< See Loading::refit.
+  std::vector<NamedUnknown> unknowns;
 
   Value evaluate(const ast::Expression& expression, const Scope& scope, Expected expected = {});
   const Value& force(Deferred& deferred);
@@ -70,6 +73,10 @@ class Evaluator {
   void run_clauses(std::span<const ast::Expression> clauses, const Scope& scope,
                    const std::function<void(const Scope&)>& body);
 
+  // unknowns.cpp
+  Value named(Value value);
+  bool name_unknowns(Value& value, Location holder);
+
   // tables.cpp
   struct TableDraft;
   Value table(const ast::Expression& expression, const Scope& scope, Expected expected);
@@ -81,6 +88,7 @@ class Evaluator {
   std::uint64_t steps_ = 0;
   std::size_t depth_ = 0;
   bool in_param_ = false;
+  bool has_unknowns_ = false;
 };
 
 }  // namespace qbn::elaborate

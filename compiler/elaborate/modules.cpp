@@ -34,9 +34,9 @@ ModulePath resolve_import(std::string_view name, bool quoted, Location location)
   return {path, path, &*found};
 }
 
-SourcePtr read_module(const ModulePath& module, Location location) {
-  if (module.library == nullptr) return read_source(module.path, location);
-  return std::make_shared<const Source>(Source{module.path, std::string(module.library->text)});
+SourcePtr read_module(const ModulePath& module, Location location, const Loading& loading) {
+  if (module.library == nullptr) return loading.read_import(module.path, location);
+  return std::make_shared<const Source>(Source{module.path, std::string(module.library->text), 1, true});
 }
 
 }  // namespace qbn::elaborate

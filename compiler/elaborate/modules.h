@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "compiler/support/source.h"
+#include "compiler/elaborate/elaborate.h"
 
 namespace qbn::elaborate {
 
@@ -25,6 +25,6 @@ struct ModulePath {
 /// A bare name or "stdlib/NAME" is a library module; any other path starts at the importing file.
 ModulePath resolve_import(std::string_view name, bool quoted, Location location);
 ModulePath file_module(const std::string& path);
-SourcePtr read_module(const ModulePath& module, Location location);
+SourcePtr read_module(const ModulePath& module, Location location, const Loading& loading);
 
 }  // namespace qbn::elaborate

@@ -38,7 +38,7 @@ const Value& Evaluator::force(Deferred& deferred) {
   try {
     deferred.value = deferred.kind == Deferred::Kind::Type
                          ? Value{type(expression, *deferred.scope), expression.location}
-                         : evaluate(expression, *deferred.scope);
+                         : named(evaluate(expression, *deferred.scope));
   } catch (const Error&) {
     deferred.progress = Failed;
     in_param_ = outer;
@@ -63,8 +63,12 @@ TypePtr Evaluator::type(const Expression& expression, const Scope& scope) {
     if (!is_spelt(each)) return evaluate(each, scope).is<double>();
     Binding* binding = look_up(scope, each.text, each.location).binding;
     auto* constant = binding != nullptr ? std::get_if<Deferred>(&binding->meaning) : nullptr;
-    return constant != nullptr && constant->kind != Deferred::Kind::Type &&
-           constant->progress != Deferred::Progress::Running && force(*constant).is<double>();
+    if (constant == nullptr || constant->kind == Deferred::Kind::Type ||
+        constant->progress == Deferred::Progress::Running)
+      return false;
+    const Value& value = force(*constant);
+    if (value.is<Open>() && value.as<Open>()->holder.source != nullptr) mismatch(value, {});
+    return value.is<double>();
   };
   const bool numbers = std::ranges::all_of(expression.operands, is_number);
   List states;

@@ -108,6 +108,26 @@ Value join(const Value& left, const Value& right, Location location) {
   return share(std::move(joined), location);
 }
 
+/// A named number to learn stays linear under arithmetic with constants.
+std::optional<Value> with_unknown(Operator op, const Value& left, const Value& right, Location location) {
+  const bool comes_first = left.is<Open>();
+  const auto* unknown = (comes_first ? left : right).as<Open>();
+  const auto* constant = (comes_first ? right : left).as<double>();
+  if (unknown == nullptr || constant == nullptr || !unknown->number.is_named()) return std::nullopt;
+  double scale = 1;
+  double shift = 0;
+  if (op == Operator::Add) {
+    shift = *constant;
+  } else if (op == Operator::Subtract) {
+    std::tie(scale, shift) = comes_first ? std::pair(1.0, -*constant) : std::pair(-1.0, *constant);
+  } else if (*constant != 0 && (op == Operator::Multiply || (op == Operator::Divide && comes_first))) {
+    scale = op == Operator::Multiply ? *constant : 1 / *constant;
+  } else {
+    return std::nullopt;
+  }
+  return share(unknown->transformed(scale, shift), location);
+}
+
 /// Chooses among `options`, one for each state of the node that `states` numbers.
 Value choose_by_state(const ExprPtr& states, std::span<const Value> options, std::size_t first, Location location) {
   if (options.size() == 1) return options[0];
@@ -153,6 +173,7 @@ Value apply_to_all(Operation operation, std::span<const Value> operands, Locatio
 }
 
 Value apply_operator(Operator op, const Value& left, const Value& right, Location location) {
+  if (auto result = with_unknown(op, left, right, location)) return std::move(*result);
   const auto both = [&](Operation operation) { return apply_to_all(operation, std::array{left, right}, location); };
   switch (op) {
     case Operator::Weight:

@@ -81,6 +81,10 @@ Value Evaluator::table(const ast::Expression& expression, const Scope& scope, Ex
     fail(expression.location, "this table has no row for {}", listing(parts));
   }
   for (std::size_t row = 0; row < draft.rows.size(); ++row) row_reached_[draft.rows[row]] |= diagram.reached[row];
+  if (draft.columns.size() == sizes.size() && std::ranges::none_of(draft.columns, &TableDraft::Column::is_list)) {
+    result.statements.reserve(draft.rows.size());
+    for (const ast::Statement* row : draft.rows) result.statements.push_back(row->location);
+  }
   result.layers = std::move(diagram.layers);
   return share(std::move(result), expression.location);
 }

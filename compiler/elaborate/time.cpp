@@ -87,6 +87,7 @@ Network separate_slices(Slices slices, Report& report) {
   for (std::size_t i = 0; i < size; ++i) {
     const auto own = slices.initial.find(2 * i);
     Node node = own != slices.initial.end() ? own->second : both.nodes[2 * i];
+    node.is_initial = own != slices.initial.end();
     if (std::erase_if(node.parents, is_earlier) > 0) {
       report.attempt([&] {
         if (own != slices.initial.end()) fail(node.location, "the distribution after 'initially' cannot use 'prev'");

@@ -17,6 +17,7 @@ ExprPtr logic_of(const Value& value, const Causes& causes) {
   const bool is_gate = causes.kind == NoisyMax::Kind::Gate;
   std::vector<ExprPtr> operands;
   for (const auto& [parent, weight] : causes.inputs) {
+    if (weight.is<Open>()) mismatch(weight, {});
     if (!weight.is<double>() || to_number(weight) != 1) {
       fail(weight.location, "a weight makes this a distribution, which goes after '~'");
     }
@@ -31,6 +32,12 @@ ExprPtr logic_of(const Value& value, const Causes& causes) {
 void mismatch(const Value& value, std::string_view wanted) {
   if (const auto* symbol = value.as<Symbol>(); symbol != nullptr && symbol->undeclared_in != nullptr) {
     unknown_name(*symbol->undeclared_in, symbol->name, value.location);
+  }
+  if (const auto* open = value.as<Open>()) {
+    if (open->holder.source != nullptr) throw Unlearnable(open->holder);
+    fail(value.location,
+         "a number to learn cannot stand here: it is a probability in a row, or a weight in a node's own or, gate or "
+         "noisy_max, and only a named one can be combined with constants, as in '1 - p'");
   }
   fail(value.location, "expected {}, found {}", wanted, describe(value));
 }
@@ -60,6 +67,7 @@ std::string describe(const Value& value) {
                  [](const Instance& instance) { return fmt::format("the sub-network {}", instance.name); },
                  [](const TypePtr&) -> std::string { return "a type"; },
                  [](const Shared<List>& list) -> std::string { return list->is_set ? "a set" : "a list"; },
+                 [](const Shared<Open>&) -> std::string { return "a number to learn"; },
                  [](const Shared<Record>&) -> std::string { return "a record"; },
                  [](const Shared<Weighted>&) -> std::string { return "a weighted parent"; },
                  [](const auto&) -> std::string { return "a distribution"; }},

@@ -16,6 +16,7 @@ struct Weighted;
 struct Causes;
 struct PatternTable;
 struct Choice;
+struct Open;
 
 enum class Sort : std::uint8_t { Truth, Number, Symbol };
 
@@ -64,7 +65,7 @@ using Shared = std::shared_ptr<const T>;
 
 struct Value {
   std::variant<double, bool, Symbol, Any, Uniform, Range, Formula, Instance, TypePtr, Shared<List>, Shared<Record>,
-               Shared<Weighted>, Shared<Causes>, Shared<PatternTable>, Shared<Choice>>
+               Shared<Weighted>, Shared<Causes>, Shared<PatternTable>, Shared<Choice>, Shared<Open>>
       data;
   Location location;
 
@@ -116,6 +117,7 @@ struct PatternTable {
   std::vector<NodeId> parents;
   std::vector<std::vector<std::int32_t>> layers;
   std::vector<Value> outcomes;
+  std::vector<Location> statements;  ///< As in Table.
 };
 
 /// A conditional that only the nodes can decide, between things that are no formulas.
@@ -123,6 +125,17 @@ struct Choice {
   ExprPtr condition;
   Value yes;
   Value no;
+};
+
+/// A number to learn.
+struct Open {
+  Unknown number;
+  double written = 0;  ///< When refitting: the value that it had, and the constant that holds it.
+  Location holder;
+
+  [[nodiscard]] Open transformed(double scale, double shift) const {
+    return {{number.name, number.offset * scale + shift, number.slope * scale}, written * scale + shift, holder};
+  }
 };
 
 template <class T>

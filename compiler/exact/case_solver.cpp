@@ -44,14 +44,17 @@ void merge_best(Result& result, const Result& part, std::size_t width, std::uint
   result = std::move(merged);
 }
 
-void mix(Result& result, const Result& part) {
+void mix(Result& result, const Result& part, Goal goal) {
   const double larger = std::max(result.log_evidence, part.log_evidence);
   const double ours = std::exp(result.log_evidence - larger);
   const double theirs = std::exp(part.log_evidence - larger);
-  result.values.resize(part.values.size());
-  for (std::size_t i = 0; i < part.values.size(); ++i)
-    result.values[i] = (result.values[i] * ours + part.values[i] * theirs) / (ours + theirs);
   result.log_evidence = larger + std::log(ours + theirs);
+  // Counts are listed with their places, so those of the part go at the end.
+  const std::size_t first = goal == Goal::Counts ? result.values.size() : 0;
+  std::ranges::copy(part.places, std::back_inserter(result.places));
+  result.values.resize(first + part.values.size());
+  for (std::size_t i = 0; i < result.values.size(); ++i)
+    result.values[i] = (result.values[i] * ours + (i < first ? 0 : part.values[i - first]) * theirs) / (ours + theirs);
 }
 
 }  // namespace
@@ -96,7 +99,8 @@ double CaseSolver::cells_for(std::span<const Finding> findings) {
 
 void CaseSolver::solve_here(const Draws& draws, Result& result) {
   Problem problem = reduce(task_, state_, observed_, {});
-  const EliminationOrder order = find_order(problem, task_.roles, task_.goal == Goal::Marginals ? 1 : 0.4);
+  const EliminationOrder order =
+      find_order(problem, task_.roles, task_.goal == Goal::Marginals || task_.goal == Goal::Counts ? 1 : 0.4);
   const double memory = std::min(task_.memory, most_bytes);
   if (order.cells > most_cells) refuse(order.cells, sizeof(double) * order.cells, task_.memory);
   Schedule schedule = make_schedule(task_, problem, order);
@@ -160,7 +164,7 @@ void CaseSolver::solve_by_cases(Variable cut, const Draws& draws, Result& result
     if (task_.goal == Goal::Best) {
       merge_best(result, part, task_.targets.size(), task_.count);
     } else {
-      mix(result, part);
+      mix(result, part, task_.goal);
     }
   }
   if (draws.count == 0 || result.impossible()) return;

@@ -8,7 +8,6 @@
 namespace qbn::exact {
 namespace {
 
-/// A conditional factor whose child nothing needs sums to 1, so it is left out.
 std::vector<bool> needed_variables(const Task& task, std::span<const Variable> observed,
                                    std::span<const Column> columns) {
   std::vector<bool> needed(task.roles.size());
@@ -16,10 +15,7 @@ std::vector<bool> needed_variables(const Task& task, std::span<const Variable> o
   for (const NodeId target : task.targets) needed[target] = true;
   for (const Variable variable : observed) needed[variable] = true;
   for (const Column& column : columns) needed[column.variable] = true;
-  for (auto factor = task.graph.factors.rbegin(); factor != task.graph.factors.rend(); ++factor) {
-    if (factor->conditional && !needed[factor->scope.back()]) continue;
-    for (const Variable variable : factor->scope) needed[variable] = true;
-  }
+  task.add_ancestors(needed);
   return needed;
 }
 
@@ -30,7 +26,8 @@ class Reducer {
   void add(const Factor& factor) {
     Problem::Input input{{}, problem_.values.size()};
     copy(factor, input.scope);
-    for (std::size_t i = input.scope.size(); i-- > 0;) drop_if_flat(input, i);
+    if (!factor.learnt.empty()) note_places(factor, input);
+    for (std::size_t i = input.scope.size(); i-- > 0 && factor.learnt.empty();) drop_if_flat(input, i);
     if (input.scope.empty()) {
       problem_.log_constant += std::log(problem_.values.back());
       problem_.values.pop_back();
@@ -75,6 +72,16 @@ class Reducer {
     }
   }
 
+  void note_places(const Factor& factor, const Problem::Input& input) {
+    const Variable child = factor.scope.back();
+    problem_.counted.push_back(
+        {child, input.scope.empty() ? -1 : static_cast<std::int32_t>(problem_.inputs.size()), problem_.places.size()});
+    for (const std::size_t row : rows_) {
+      for (State state = 0; state < problem_.sizes[child]; ++state)
+        problem_.places.push_back(factor.learnt[row] < 0 ? -1 : factor.learnt[row] + problem_.original(child, state));
+    }
+  }
+
   // Evidence often cuts a link, as when a gate is closed.
   void drop_if_flat(Problem::Input& input, std::size_t position) {
     std::vector<double>& values = problem_.values;
@@ -99,6 +106,11 @@ class Reducer {
 };
 
 }  // namespace
+
+std::int32_t Problem::stride(const Input& input, Variable variable) const {
+  const auto at = std::ranges::find(input.scope, variable);
+  return at == input.scope.end() ? 0 : static_cast<std::int32_t>(cells({at + 1, input.scope.end()}));
+}
 
 std::size_t Problem::cells(const Scope& scope) const {
   std::size_t product = 1;

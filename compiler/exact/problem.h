@@ -24,6 +24,13 @@ struct Problem {
     std::size_t first;  ///< In `values`.
   };
 
+  /// A factor with cells that are being learnt.
+  struct Counted {
+    Variable child;
+    std::int32_t input;  ///< -1 if only one cell is left.
+    std::size_t first;   ///< In `places`.
+  };
+
   std::vector<State> sizes;  ///< States left, by variable; 1 if it does not matter.
   /// The states that are left, with each variable's starting at its `first_state`.
   std::vector<State> states;
@@ -31,6 +38,8 @@ struct Problem {
   std::vector<Input> inputs;
   std::vector<double> values;
   double log_constant = 0;  ///< Of the tables that came down to one number.
+  std::vector<Counted> counted;
+  std::vector<std::int32_t> places;  ///< Each of their cells' place among the counts, or -1.
   std::vector<Column> columns;
   /// By variable: the column that always gives its state, or -1. Those are never eliminated.
   std::vector<std::int32_t> given_by;
@@ -38,6 +47,8 @@ struct Problem {
   [[nodiscard]] State original(Variable variable, State state) const { return states[first_state[variable] + state]; }
   [[nodiscard]] bool is_free(Variable variable) const { return sizes[variable] > 1 && given_by[variable] < 0; }
   [[nodiscard]] std::size_t cells(const Scope& scope) const;
+  /// 0 if the input lacks the variable.
+  [[nodiscard]] std::int32_t stride(const Input& input, Variable variable) const;
 };
 
 /// `state` is consistent, and `observed` are the variables that have been fixed in it by hand.

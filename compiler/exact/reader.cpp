@@ -53,6 +53,7 @@ struct Reader::Trace {
 
 Reader::Reader(const Task& task, const Plan& plan) : task_(task), plan_(plan) {
   if (task.goal == Goal::Best || task.goal == Goal::Samples) find_decisions();
+  if (task.goal == Goal::Counts) counts_.emplace(task, plan);
   if (task.goal != Goal::Marginals) return;
   const Problem& problem = plan.problem;
   std::vector<std::uint32_t> first(problem.sizes.size());
@@ -97,6 +98,7 @@ void Reader::read(const Machine& machine, int row, std::span<const State> cells,
   result.log_probabilities.clear();
   if (result.impossible() || task_.goal == Goal::Evidence) return;
   if (task_.goal == Goal::Marginals) return read_marginals(machine.results(plan_, row), cells, result.values);
+  if (counts_) return counts_->read(machine, row, cells, result);
   if (task_.goal == Goal::Joint) return read_joint(machine.results(plan_, row), cells, result.values);
   result.traced_states.resize(plan_.problem.sizes.size());
   Trace trace{*this, machine, row, cells, result.traced_states, result.scores};

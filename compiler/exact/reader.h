@@ -3,20 +3,23 @@
 
 #include <functional>
 #include <limits>
+#include <optional>
 
-#include "compiler/exact/machine.h"
+#include "compiler/exact/count_reader.h"
 
 namespace qbn::exact {
 
 struct Result {
   double log_evidence = -std::numeric_limits<double>::infinity();  ///< Of the best one, for Goal::Best.
-  std::vector<double> values;                                      ///< Marginals, or the joint distribution.
+  std::vector<double> values;                                      ///< Marginals, the joint distribution, or counts.
+  std::vector<std::int32_t> places;                                ///< Of each count. They may repeat.
   std::vector<State> assignments;                                  ///< Of the targets, one after another.
   std::vector<double> log_probabilities;                           ///< Of the best assignments.
 
   /// Room for the Reader, kept here so that a row allocates nothing.
   std::vector<State> traced_states;
   std::vector<double> scores;
+  std::vector<std::uint8_t> needed;
 
   [[nodiscard]] bool impossible() const { return log_evidence == -std::numeric_limits<double>::infinity(); }
 };
@@ -62,7 +65,8 @@ class Reader {
   const Plan& plan_;
   std::vector<std::uint32_t> places_;                        ///< Of each result cell among the marginals.
   std::vector<std::pair<Variable, std::uint32_t>> certain_;  ///< Targets that are not free, and their places.
-  std::vector<Decision> decisions_;                          ///< In the order in which they are made.
+  std::optional<CountReader> counts_;
+  std::vector<Decision> decisions_;  ///< In the order in which they are made.
 };
 
 }  // namespace qbn::exact

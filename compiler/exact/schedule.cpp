@@ -27,12 +27,15 @@ class Scheduler {
     plan_.tables.push_back({Kind::One});
   }
 
-  Schedule run_for_message(std::optional<std::size_t> outer) {
+  Schedule run_for_message(std::optional<std::size_t> outer, bool leave_cells_out) {
+    is_message_ = true;
+    leaves_cells_out_ = leave_cells_out;
     eliminate_all(outer);
     if (!scalars_.empty()) kept_.push_back(scalars_.size() == 1 ? scalars_[0] : multiply_all(scalars_, false));
     plan_.evidence = multiply_all(kept_, true);
     plan_.forward_count = plan_.contractions.size();
-    if (task_.goal == Goal::Marginals) add_marginals({plan_.evidence}, outer_);
+    if (task_.goal == Goal::Counts) plan_.total = contract(plan_.evidence, outer_, {});
+    if (task_.goal == Goal::Marginals || task_.goal == Goal::Counts) add_marginals({plan_.evidence}, outer_);
     return std::move(plan_);
   }
 
@@ -46,7 +49,7 @@ class Scheduler {
     const std::vector<TableId> roots = scalars_;
     plan_.evidence = multiply_all(scalars_, false);
     plan_.forward_count = plan_.contractions.size();
-    if (task_.goal == Goal::Marginals) add_marginals(roots, one);
+    if (task_.goal == Goal::Marginals || task_.goal == Goal::Counts) add_marginals(roots, one);
     return std::move(plan_);
   }
 
@@ -178,6 +181,23 @@ class Scheduler {
     return sources;
   }
 
+  /// By table. Outside a time step, a table that the evidence leaves one cell of needs no arithmetic.
+  [[nodiscard]] std::vector<std::int32_t> counted_tables() const {
+    std::vector<std::int32_t> counted(plan_.tables.size(), -1);
+    for (std::size_t i = 0; i < problem_.counted.size() && task_.goal == Goal::Counts; ++i) {
+      const TableId table = problem_.counted[i].input + 1;
+      if (table != one && (is_message_ || !scope(table).empty())) counted[table] = static_cast<std::int32_t>(i);
+    }
+    return counted;
+  }
+
+  void add_counts(TableId input, TableId outer, TableId other, std::size_t position) {
+    const Scope all = scope(input);
+    plan_.results.push_back(leaves_cells_out_ ? contract(outer, other, all)
+                                              : contract(input, differentiate(input, outer, other), all));
+    plan_.counted.push_back(position);
+  }
+
   void add_marginals(const std::vector<TableId>& roots, TableId outer) {
     const std::vector<TableId> sources = marginal_sources();
     std::vector<Scope> wanted(plan_.tables.size());
@@ -188,6 +208,8 @@ class Scheduler {
       wanted[sources[target]].push_back(target);
       needed[sources[target]] = true;
     }
+    const std::vector<std::int32_t> counted = counted_tables();
+    for (std::size_t table = 0; table < counted.size(); ++table) needed[table] = needed[table] || counted[table] >= 0;
     for (const auto& step : plan_.contractions) needed[step.out] = needed[step.out] || needed[step.a] || needed[step.b];
 
     // Each marginal is normalised by itself, so the other components' factor can be left out.
@@ -198,6 +220,10 @@ class Scheduler {
       if (derivative[out] == none) continue;
       for (const auto& [operand, other] : {std::pair(a, b), std::pair(b, a)}) {
         if (!needed[operand]) continue;
+        if (counted[operand] >= 0) {
+          add_counts(operand, derivative[out], other, counted[operand]);
+          continue;
+        }
         derivative[operand] = differentiate(operand, derivative[out], other);
         add_marginals_of(operand, derivative[operand], wanted[operand]);
       }
@@ -236,6 +262,8 @@ class Scheduler {
   std::vector<TableId> scalars_;
   std::vector<TableId> kept_;
   TableId outer_ = one;
+  bool is_message_ = false;
+  bool leaves_cells_out_ = false;
 };
 
 }  // namespace
@@ -245,8 +273,8 @@ Schedule make_schedule(const Task& task, const Problem& problem, const Eliminati
 }
 
 Schedule make_message_schedule(const Task& task, const Problem& problem, const EliminationOrder& order,
-                               std::optional<std::size_t> outer) {
-  return Scheduler(task, problem, order).run_for_message(outer);
+                               std::optional<std::size_t> outer, bool leave_cells_out) {
+  return Scheduler(task, problem, order).run_for_message(outer, leave_cells_out);
 }
 
 }  // namespace qbn::exact

@@ -38,13 +38,18 @@ struct Schedule {
   TableId evidence = one;
   /// To be normalised: the marginal of each free target, or the joint of them all.
   std::vector<TableId> results;
+  /// For Goal::Counts: which of the Problem's counted factors each result belongs to. In a message
+  /// schedule, what the results are to be divided by.
+  std::vector<std::size_t> counted;
+  TableId total = one;
 };
 
 Schedule make_schedule(const Task& task, const Problem& problem, const EliminationOrder& order);
 
-/// Makes `evidence` the product of all inputs over the Kept variables, unnormalised. For the
-/// marginals, and only for those, it is further weighed by the input `outer`, if there is one.
+/// Makes `evidence` the product of all inputs over the Kept variables, unnormalised. For marginals
+/// and counts, and only for those, it is further weighed by the input `outer`, if there is one. With
+/// `leave_cells_out`, a count is still to be multiplied by its own cell, which can wait until many are summed.
 Schedule make_message_schedule(const Task& task, const Problem& problem, const EliminationOrder& order,
-                               std::optional<std::size_t> outer);
+                               std::optional<std::size_t> outer, bool leave_cells_out);
 
 }  // namespace qbn::exact

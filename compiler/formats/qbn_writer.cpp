@@ -12,15 +12,9 @@
 namespace qbn {
 namespace {
 
-std::string spelt(std::string_view name) {
-  constexpr auto reserved = std::to_array<std::string_view>(
-      {"if", "else", "for", "prev", "initially", "any", "uniform", "in", "then", "unless", "table"});
-  return is_identifier(name) && std::ranges::count(reserved, name) == 0 ? std::string(name) : quoted_name(name);
-}
-
 std::string states_text(const Node& node, std::span<const State> states, bool as_set) {
   std::vector<std::string> names;
-  for (const State state : states) names.push_back(spelt(node.domain->name(state)));
+  for (const State state : states) names.push_back(spelt_state(node.domain->name(state)));
   return as_set || names.size() != 1 ? fmt::format("{{{}}}", fmt::join(names, ", ")) : names[0];
 }
 
@@ -77,7 +71,7 @@ class SliceWriter {
 
  private:
   [[nodiscard]] std::string name(NodeId node) const {
-    return (node < present_ ? "" : "prev ") + spelt(slice_.nodes[node % present_].name);
+    return (node < present_ ? "" : "prev ") + spelt_name(slice_.nodes[node % present_].name);
   }
 
   [[nodiscard]] std::string condition(const Expr& expr) const {
@@ -102,7 +96,7 @@ class SliceWriter {
     std::vector<std::string> entries;
     entries.reserve(possible.size());
     for (const State state : possible)
-      entries.push_back(fmt::format("{}: {}", spelt(node.domain->name(state)), row[state]));
+      entries.push_back(fmt::format("{}: {}", spelt_state(node.domain->name(state)), row[state]));
     return fmt::format("{{{}}}", fmt::join(entries, ", "));
   }
 
@@ -165,7 +159,8 @@ std::string write_source(const Network& network) {
     const bool by_name = !std::ranges::is_sorted(order);
     const std::string type = states_text(node, order, true);
     const std::string distribution = usual.distribution(node, by_name);
-    text += fmt::format("node {}: {} ~ {}", spelt(node.name), type == "{false, true}" ? "bool" : type, distribution);
+    text +=
+        fmt::format("node {}: {} ~ {}", spelt_name(node.name), type == "{false, true}" ? "bool" : type, distribution);
     if (const std::string initial =
             network.is_dynamic() ? first.distribution(network.nodes[id], by_name) : distribution;
         initial != distribution)
@@ -176,6 +171,18 @@ std::string write_source(const Network& network) {
 }
 
 }  // namespace
+
+std::string spelt_name(std::string_view name) {
+  constexpr auto reserved = std::to_array<std::string_view>(
+      {"if", "else", "for", "prev", "initially", "any", "uniform", "in", "then", "unless", "table"});
+  return is_identifier(name) && std::ranges::count(reserved, name) == 0 ? std::string(name) : quoted_name(name);
+}
+
+std::string spelt_state(std::string_view name) {
+  const bool is_whole = name.size() < 10 && name.find_first_not_of("0123456789") == std::string_view::npos &&
+                        (name.size() == 1 || name[0] != '0');
+  return is_whole ? std::string(name) : spelt_name(name);
+}
 
 std::string quoted_name(std::string_view name) {
   std::string quoted = "\"";

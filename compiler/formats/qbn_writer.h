@@ -8,6 +8,10 @@ namespace qbn {
 std::string write_qbn(const Network& network);
 std::string write_dbn(const Network& network);
 
+/// In quotes where it needs them.
+std::string spelt_name(std::string_view name);
+/// A whole number needs none.
+std::string spelt_state(std::string_view name);
 /// Always in quotes.
 std::string quoted_name(std::string_view name);
 

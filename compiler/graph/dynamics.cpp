@@ -54,7 +54,7 @@ Node renumber(Node node, const std::function<NodeId(NodeId)>& numbers) {
   return node;
 }
 
-Network unroll(const Network& first, std::size_t steps) {
+Network unroll(const Network& first, std::size_t steps, std::size_t skipped) {
   const Dynamics& dynamics = first.dynamics.front();
   const std::size_t size = first.nodes.size();
   if (steps > limits::nodes / size) exceed({}, limits::nodes, "nodes, with {} steps unrolled", steps);
@@ -70,10 +70,14 @@ Network unroll(const Network& first, std::size_t steps) {
     const Network& slice = step == 0 ? first : dynamics.later;
     const auto place = [&](NodeId node) { return unrolled_id(size, step, node); };
     for (const Node& node : std::span(slice.nodes).first(size))
-      all.nodes.emplace_back(renumber(node, place)).name += fmt::format("[{}]", step + 1);
+      all.nodes.emplace_back(renumber(node, place)).name += fmt::format("[{}]", skipped + step + 1);
+    for (Node& node : std::span(all.nodes).first(step == 0 && skipped > 0 ? size : 0))
+      node = {node.name, node.location, node.domain, {}, Table{std::vector<double>(node.states(), 1), {node.location}},
+              true};
     std::ranges::transform(slice.order, std::back_inserter(all.order), place);
     for (const auto& [condition, location, text] : slice.observations) {
-      all.observations.push_back({renumber(condition, place), location, fmt::format("{} at step {}", text, step + 1)});
+      all.observations.push_back(
+          {renumber(condition, place), location, fmt::format("{} at step {}", text, skipped + step + 1)});
     }
     for (Potential potential : slice.potentials) {
       std::ranges::transform(potential.scope, potential.scope.begin(), place);
@@ -88,8 +92,8 @@ Network unroll(const Network& first, std::size_t steps) {
 }
 
 Network unroll_with_evidence(const Network& first, std::size_t steps, std::span<const NodeId> columns,
-                             std::span<const State> cells) {
-  Network all = unroll(first, steps);
+                             std::span<const State> cells, std::size_t skipped) {
+  Network all = unroll(first, steps, skipped);
   for (std::size_t cell = 0; cell < steps * columns.size(); ++cell) {
     const NodeId node = unrolled_id(first.nodes.size(), cell / columns.size(), columns[cell % columns.size()]);
     if (cells[cell] != unobserved) all.observations.push_back(make_observation(all, node, cells[cell], {}));

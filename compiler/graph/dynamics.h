@@ -22,9 +22,10 @@ inline NodeId unrolled_id(std::size_t slice_size, std::size_t step, NodeId node)
 }
 
 /// A static network of so many slices. Node x at step 3 is named x[3].
-Network unroll(const Network& first, std::size_t steps);
+/// With `skipped` steps, it starts after those, and anything is possible at its first step.
+Network unroll(const Network& first, std::size_t steps, std::size_t skipped = 0);
 /// `cells` has the states of `columns`, row after row, for at least so many steps.
 Network unroll_with_evidence(const Network& first, std::size_t steps, std::span<const NodeId> columns,
-                             std::span<const State> cells);
+                             std::span<const State> cells, std::size_t skipped = 0);
 
 }  // namespace qbn

@@ -96,6 +96,41 @@ class LevelChain {
   Term term_;
 };
 
+/// `place_of` takes the row that a combination comes to.
+void mark_learnt(Factor& factor, std::size_t states, const std::function<std::int32_t(std::size_t)>& place_of) {
+  for (std::size_t row = 0; row < factor.weights.size() / states; ++row)
+    factor.learnt.push_back(place_of(factor.table_rows.empty() ? row : factor.table_rows[row]));
+}
+
+/// Each cause draws its level in a factor of its own, so that its numbers can be counted. With two
+/// levels a cause is not asked once an earlier one has fired, which leaves less hidden.
+void lower_for_learning(TermBuilder& terms, FactorGraph& graph, const Node& node, Variable child) {
+  enum Row : std::uint8_t { Idle, Draws, Fired };
+  const auto& noisy = std::get<NoisyMax>(node.distribution);
+  const bool binary = node.states() == 2;
+  Term highest = TermBuilder::constant(0);
+  for (std::size_t i = 0; i < noisy.causes.size(); ++i) {
+    Term row = terms.combine(binary ? highest : TermBuilder::constant(0), terms.of(*noisy.causes[i].active),
+                             [](double fired, double active) {
+                               return fired != 0 ? Fired : active != 0 ? Draws : Idle;
+                             });
+    const Variable level = terms.add_helper(node.states());
+    const auto fill = [&](double which, std::span<double> out) {
+      if (static_cast<int>(which) == Draws)
+        std::ranges::copy(noisy.causes[i].levels, out.begin());
+      else
+        out[static_cast<int>(which) == Fired ? 1 : 0] = 1;
+    };
+    terms.distribute(level, std::move(row), fill, true);
+    mark_learnt(graph.factors.back(), node.states(),
+                [&](std::size_t which) { return which == Draws ? node.learnt[i] : -1; });
+    highest = terms.combine(binary ? TermBuilder::constant(0) : std::move(highest), terms.state_of(level),
+                            [](double a, double b) { return std::max(a, b); });
+  }
+  terms.define(child, std::move(highest),
+               [&](double level) { return noisy.state_of_level[static_cast<std::size_t>(level)]; });
+}
+
 void lower_node(TermBuilder& terms, FactorGraph& graph, const Network& network, NodeId id, Reading reading) {
   const Node& node = network.nodes[id];
   const auto child = static_cast<Variable>(id);
@@ -110,6 +145,7 @@ void lower_node(TermBuilder& terms, FactorGraph& graph, const Network& network, 
                           graph.factors.push_back(std::move(factor));
                         },
                         [&](const NoisyMax& noisy) {
+                          if (!node.learnt.empty()) return lower_for_learning(terms, graph, node, child);
                           const bool boolean = reading == Reading::Possibilities || is_deterministic(noisy);
                           LevelChain chain(terms, noisy.state_of_level.size(), boolean);
                           for (const Cause& cause : noisy.causes) chain.add(cause, !boolean);
@@ -119,6 +155,8 @@ void lower_node(TermBuilder& terms, FactorGraph& graph, const Network& network, 
                           terms.define(child, terms.of(*function.value), StateOfValue(*function.state_values));
                         }},
              node.distribution);
+  if (!node.learnt.empty() && std::holds_alternative<Table>(node.distribution))
+    mark_learnt(graph.factors.back(), node.states(), [&](std::size_t row) { return node.learnt[row]; });
 }
 
 FactorGraph variables_of(const Network& network) {

@@ -30,6 +30,8 @@ struct Factor {
   Origin origin;
   /// For a pattern table's last factor: the row that each combination of the others comes to.
   std::vector<std::int32_t> table_rows;
+  /// While learning, for each combination of the others: as in Node::learnt. Empty if nothing here is learnt.
+  std::vector<std::int32_t> learnt;
 };
 
 /// That a variable of at most 64 states is in one of some states.

@@ -84,6 +84,11 @@ const Node* first_quasi_node(const Network& network) {
   return network.is_dynamic() ? first_quasi_node(network.dynamics.front().later) : nullptr;
 }
 
+std::vector<Network*> slices_of(Network& network) {
+  if (!network.is_dynamic()) return {&network};
+  return {&network, &network.dynamics.front().later};
+}
+
 std::string describe(const Network& network, std::span<const NodeId> nodes, std::span<const State> states) {
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < nodes.size(); ++i) {

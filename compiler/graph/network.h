@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "compiler/graph/expr.h"
+#include "compiler/graph/unknowns.h"
 #include "compiler/support/error.h"
 
 namespace qbn {
@@ -20,6 +21,8 @@ struct Table {
   /// state s leads to `layer[p * states + s]`. The walk starts at 0 and ends at the row. Without
   /// layers there is a row for each combination of parents, the last parent fastest.
   std::vector<std::vector<std::int32_t>> layers;
+  /// Each row with its patterns, if those are one state for each parent in order. Otherwise empty.
+  std::vector<Location> statements;
 };
 
 /// While it is active, a cause draws a level from its own distribution.
@@ -52,7 +55,11 @@ struct Node {
   DomainPtr domain;
   std::vector<NodeId> parents;  ///< Distinct.
   Distribution distribution;
-  bool quasi = false;  ///< Some row says what is possible without numbers.
+  bool quasi = false;         ///< Some row says what is possible without numbers, or has a `?`.
+  bool is_initial = false;    ///< Its distribution was written after `initially`.
+  std::vector<OpenRow> open;  ///< By rising row.
+  /// While learning, for each row: the place of its first cell among the counts, or -1 if it stays.
+  std::vector<std::int32_t> learnt;
 
   [[nodiscard]] State states() const { return domain->size(); }
 };
@@ -102,6 +109,7 @@ struct Network {
   std::vector<Assertion> assertions;
   std::vector<Notes> notes;  ///< By node, or empty.
   std::vector<SourcePtr> sources;
+  Manuscript manuscript;
   std::vector<Dynamics> dynamics;  ///< One for a dynamic network, and otherwise none.
 
   [[nodiscard]] bool is_dynamic() const { return !dynamics.empty(); }
@@ -164,6 +172,9 @@ Observation make_observation(const Network& network, NodeId node, State state, L
 std::vector<bool> relevant_nodes(const Network& network, std::span<const NodeId> nodes);
 
 const Node* first_quasi_node(const Network& network);
+
+/// The first slice, and any later one.
+std::vector<Network*> slices_of(Network& network);
 
 /// "a=x, b=y".
 std::string describe(const Network& network, std::span<const NodeId> nodes, std::span<const State> states);

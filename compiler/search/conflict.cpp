@@ -51,8 +51,11 @@ std::vector<Diagnostic> reasons_in(const Network& network) {
   std::vector<Diagnostic> reasons;
   const std::vector<Rule> rules = solver.minimal_conflict(quick_effort).value_or(std::vector<Rule>{});
   constexpr std::size_t most_shown = 12;
-  for (const Rule& rule : std::span(rules).first(std::min(rules.size(), most_shown)))
-    reasons.push_back(reason_for(network.nodes[rule.origin.index], rule.row));
+  for (const Rule& rule : std::span(rules).first(std::min(rules.size(), most_shown))) {
+    Diagnostic reason = reason_for(network.nodes[rule.origin.index], rule.row);
+    // One written row can stand for several combinations of parents.
+    if (reasons.empty() || to_text(reason) != to_text(reasons.back())) reasons.push_back(std::move(reason));
+  }
   if (rules.size() > most_shown)
     reasons.emplace_back(Severity::Note, Location{},
                          fmt::format("and so do {} more rows and nodes", rules.size() - most_shown));

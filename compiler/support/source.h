@@ -12,6 +12,7 @@ struct Source {
   std::string name;  ///< A path, or the option that the text came from.
   std::string text;
   std::size_t first_line = 1;  ///< The text may be a piece of a long file.
+  bool is_library = false;
 };
 
 using SourcePtr = std::shared_ptr<const Source>;
@@ -22,6 +23,7 @@ struct Location {
   std::uint32_t offset = 0;
   std::uint32_t length = 0;
 
+  friend bool operator==(const Location&, const Location&) = default;
   [[nodiscard]] std::string_view text() const;
   [[nodiscard]] Location through(Location last) const { return {source, offset, last.offset + last.length - offset}; }
 };

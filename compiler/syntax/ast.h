@@ -58,6 +58,7 @@ struct Statement;
 struct Expression {
   enum class Kind : std::uint8_t {
     Number,       ///< `number`
+    Unknown,      ///< `?`
     Name,         ///< `text`
     Not,          ///< operand
     Negate,       ///< operand
@@ -97,12 +98,13 @@ struct Statement {
     Param,
     Let,
     Node,  ///< `name`[`indices`], with its type and its distribution or, if `is_function`, value; then any `initially`
-    Observe,  ///< expression; Query to Assert likewise
+    Observe,  ///< expression; Query to Fitted likewise
     Query,
     Import,
     Agent,
     Weigh,
     Assert,
+    Fitted,
 
     Function,  ///< `name`(`parameters`) = expression; also a kind of node
     Network,   ///< `name`(`parameters`) `body`

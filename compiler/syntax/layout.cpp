@@ -15,7 +15,7 @@ bool may_precede_body(std::size_t type) {
   return (type >= Type::TYPE && type <= Type::TABLE && type != Type::OBSERVE && type != Type::AGENT &&
           type != Type::WEIGH) ||
          type == Type::IDENTIFIER || type == Type::STRING || type == Type::NUMBER || type == Type::NUMBERS ||
-         type == Type::CLOSE_ROUND || type == Type::CLOSE_SQUARE || type == Type::CLOSE_CURLY;
+         type == Type::UNKNOWN || type == Type::CLOSE_ROUND || type == Type::CLOSE_SQUARE || type == Type::CLOSE_CURLY;
 }
 
 class Layout {
@@ -82,6 +82,10 @@ class Layout {
     } else if ((type == Type::CLOSE_ROUND || type == Type::CLOSE_SQUARE) && !in_body()) {
       open_.pop_back();
     }
+    // It is a keyword only here, so that it stays free for every use as a name.
+    if (type == Type::IDENTIFIER && open_.empty() && last_type() == Type::END &&
+        location_of(source_, *token).text() == "fitted")
+      writable.setType(Type::FITTED);
     if (last_type() == Type::END || last_type() == Type::OPEN_BODY) {
       line_starts_.resize(open_.size() + 1);
       line_starts_.back() = type;

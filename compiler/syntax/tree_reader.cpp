@@ -145,6 +145,8 @@ class ExpressionReader {
     switch (first.getType()) {
       case P::NUMBER:
         return number(at(context));
+      case P::UNKNOWN:
+        return make(Expression::Kind::Unknown, context);
       case P::NUMBERS:
         return {.kind = Expression::Kind::List, .location = at(context), .operands = numbers(at(context))};
       case P::OPEN_ROUND: {
@@ -269,6 +271,7 @@ struct StatementReader {
     static_assert(P::ASSERT - P::TYPE == 13);
     constexpr std::array in_token_order{Type,     Param,    Let,     Node, Observe, Query, Import,
                                         Function, Function, Network, Use,  Agent,   Weigh, Assert};
+    if (keyword == P::FITTED) return Fitted;
     return keyword == P::FOR ? For : keyword == P::IF ? If : in_token_order.at(keyword - P::TYPE);
   }
 

@@ -41,7 +41,8 @@ std::size_t TableCode::run_length(const Scope& order, const View& a, const View&
   return order.size();
 }
 
-View TableCode::contract(View& a, View& b, const Scope& eliminated, bool maximises, const Scope* layout) {
+View TableCode::contract(View& a, View& b, const Scope& eliminated, bool maximises, const Scope* layout,
+                         const Sink* sink) {
   const auto kept = [&](Scope scope) {
     scope.erase(std::ranges::remove_if(scope, [&](Variable v) { return has(eliminated, v); }).begin(), scope.end());
     return scope;
@@ -63,14 +64,17 @@ View TableCode::contract(View& a, View& b, const Scope& eliminated, bool maximis
   maximises = maximises || eliminated.empty();
   if (cells <= most_unrolled_cells && cells * cells_of(whole(eliminated)) <= most_unrolled_terms) {
     unrolled(out, a, b, eliminated, maximises);
+    for (std::size_t i = 0; i < cells && sink != nullptr; ++i)
+      b_.store(sink->buffer, sink->base, i, sink->merge(b_.load(sink->buffer, sink->base, i), out.cells[i]));
     return out;
   }
-  out.base = allocate(cells);
-  if (sparse(out, a, b, eliminated, maximises) || sparse(out, b, a, eliminated, maximises)) return out;
+  out.base = sink != nullptr ? sink->base : allocate(cells);
+  if (sink == nullptr && (sparse(out, a, b, eliminated, maximises) || sparse(out, b, a, eliminated, maximises)))
+    return out;
   for (View* view : {&a, &b}) {
     if (view->constant.empty()) store(*view);
   }
-  looped(out, a, b, eliminated, maximises);
+  looped(out, a, b, eliminated, maximises, sink);
   return out;
 }
 
@@ -161,7 +165,7 @@ void TableCode::lay_out_anew(View& view, const Scope& order) {
   view = std::move(fresh);
 }
 
-void TableCode::looped(View& out, View a, View b, const Scope& eliminated, bool maximises) {
+void TableCode::looped(View& out, View a, View b, const Scope& eliminated, bool maximises, const Sink* sink) {
   // Vectors run along the last variables of the result. If no run is long enough, operands are gathered.
   const std::span<const Variable> order = whole(out.scope);
   std::size_t length = cells_of(order) < narrowest ? 0 : run_length(out.scope, a, b);
@@ -197,16 +201,22 @@ void TableCode::looped(View& out, View a, View b, const Scope& eliminated, bool 
         if (lane_offsets[side]) indices[side] = b_.load(words, first + *lane_offsets[side], 0, lanes);
         if (runs[side] && !lane_offsets[side]) start[side + 1] = bases[side + 1] + first;
       }
-      b_.store(work, bases[0] + first, 0, exact::combine(b_, arithmetic_, maximises, lanes, [&](const auto& body) {
-                 for_each(whole(eliminated), {nullptr, &a, &b}, start, [&](const Bases& term) {
-                   const auto read = [&](std::size_t side, Buffer buffer) {
-                     return indices[side].valid() ? b_.gather(buffer, term[side + 1], indices[side])
-                                                  : b_.load(buffer, term[side + 1], 0, runs[side] ? lanes : 1);
-                   };
-                   const Value x = read(0, a.buffer);
-                   body(x, read(1, b.buffer));
-                 });
-               }));
+      const Value cells = exact::combine(b_, arithmetic_, maximises, lanes, [&](const auto& body) {
+        for_each(whole(eliminated), {nullptr, &a, &b}, start, [&](const Bases& term) {
+          const auto read = [&](std::size_t side, Buffer buffer) {
+            return indices[side].valid() ? b_.gather(buffer, term[side + 1], indices[side])
+                                         : b_.load(buffer, term[side + 1], 0, runs[side] ? lanes : 1);
+          };
+          const Value x = read(0, a.buffer);
+          body(x, read(1, b.buffer));
+        });
+      });
+      if (sink == nullptr) return b_.store(work, bases[0] + first, 0, cells);
+      const Value old = b_.load(sink->buffer, bases[0] + first, 0, lanes);
+      Value merged = sink->merge(old, cells);
+      if (run % lanes != 0)
+        merged = select(b_.iota(lanes) < convert(counter - first, runtime::Element::I32), old, merged);
+      b_.store(sink->buffer, bases[0] + first, 0, merged);
     });
   });
 }

@@ -48,6 +48,7 @@ SlicePlan plan_slice(const Series& series, const Part& part, Pass pass, Arithmet
   const auto size = static_cast<Variable>(series.network.nodes.size());
   const bool decodes = !pass.backward && (series.job == Job::Viterbi || series.job == Job::Samples);
   const bool has_marginals = !pass.backward && (series.job == Job::Filter || series.job == Job::Smooth);
+  const bool counts = !pass.backward && series.job == Job::Counts;
   Scope present;
   Scope earlier;
   for (const NodeId node : part.interface) {
@@ -65,7 +66,8 @@ SlicePlan plan_slice(const Series& series, const Part& part, Pass pass, Arithmet
   for (std::size_t i = 0; i < part.interface.size() && series.job == Job::Viterbi && !pass.is_first; ++i)
     maximised.emplace_back(part.interface[i] + size);
   exact::Task task(graph,
-                   has_marginals                ? Goal::Marginals
+                   counts                       ? Goal::Counts
+                   : has_marginals              ? Goal::Marginals
                    : series.job == Job::Viterbi ? Goal::Best
                                                 : Goal::Samples,
                    targets, maximised);
@@ -102,7 +104,8 @@ SlicePlan plan_slice(const Series& series, const Part& part, Pass pass, Arithmet
   constexpr double most_cells = 0x1p30;
   constexpr double bytes_per_cell = 100;  // Each pass has its own tables and its own copy of the constants.
   if (order.cells > std::min(most_cells, series.memory / bytes_per_cell)) refuse(series, part, order.cells);
-  plan.schedule = exact::make_message_schedule(task, problem, order, has_marginals ? plan.backward : std::nullopt);
+  plan.schedule = exact::make_message_schedule(
+      task, problem, order, has_marginals || counts ? plan.backward : std::nullopt, arithmetic == Arithmetic::Scaled);
   return plan;
 }
 

@@ -126,6 +126,8 @@ class StepWriter {
     const exact::Schedule& schedule = plan.schedule;
     std::vector<View> views = std::vector<View>(schedule.tables.size());
     std::vector<Value> columns;
+    std::size_t counts_done = 0;
+    Value scale;  ///< What makes the counts add up to 1.
 
     void write(const Part& part) {
       code.use_sizes(problem.sizes);
@@ -137,7 +139,7 @@ class StepWriter {
       }
       compute_tables();
       if (!plan.message) return decode(part);
-      if (!pass.backward) write_marginals(part);
+      if (!pass.backward && step.series_.job != Job::Counts) write_marginals(part);
       pass_on(views[schedule.evidence]);
     }
 
@@ -146,6 +148,7 @@ class StepWriter {
       std::vector<bool> needed(views.size());
       needed[schedule.evidence] = plan.message.has_value();
       for (const TableId result : schedule.results) needed[result] = true;
+      needed[schedule.total] = needed[schedule.total] || !schedule.counted.empty();
       for (auto each = schedule.contractions.rbegin(); each != schedule.contractions.rend(); ++each) {
         if (needed[each->out] || (!plan.message && decides(*each))) needed[each->a] = needed[each->b] = true;
       }
@@ -154,8 +157,40 @@ class StepWriter {
       }
       for (const auto& [out, a, other, eliminated, maximises] : schedule.contractions) {
         if (!needed[out]) continue;
+        if (const std::size_t next = counts_done; next < schedule.counted.size() && out == schedule.results[next]) {
+          add_counts(views[a], views[other], eliminated, schedule.tables[out], problem.counted[schedule.counted[next]]);
+          continue;
+        }
         views[out] = code.contract(views[a], views[other], eliminated, maximises,
                                    out == schedule.evidence && plan.message ? &*plan.message : nullptr);
+      }
+    }
+
+    /// The cells of `values` for a factor have a copy of the table for each slice that the row may pick.
+    void add_counts(View& a, View& other, const Scope& eliminated, const exact::Schedule::Table& table,
+                    const exact::Problem::Counted& counted) {
+      const exact::Problem::Input& source = problem.inputs[counted.input];
+      if (counts_done++ == 0) scale = code.cell(views[schedule.total], 0);
+      if (counts_done == 1 && step.scaled()) scale = 1.0 / scale;
+      const std::size_t first = runtime::round_up(step.out_.value_size, table.cells < 8 ? 1 : 8);
+      TableCode::Sink sink{step.values_, code.integer(static_cast<std::int64_t>(first)), [&](Value old, Value cell) {
+                             return step.scaled() ? fma(cell, scale, old) : old + runtime::exp(cell - scale);
+                           }};
+      std::map<Variable, std::size_t> slice_strides;
+      std::size_t size = table.cells;
+      for (const Variable variable : source.scope) {
+        if (problem.is_free(variable)) continue;
+        slice_strides[variable] = std::exchange(size, size * problem.sizes[variable]);
+        sink.base = sink.base + convert(columns[problem.given_by[variable]], Element::I64) * slice_strides[variable];
+      }
+      step.out_.value_size = first + size;
+      const View sums = code.contract(a, other, eliminated, false, nullptr, &sink);
+      std::vector<std::size_t> cells{first};
+      for (auto v = source.scope.rbegin(); v != source.scope.rend(); ++v)
+        extend_offsets(cells, problem.sizes[*v], problem.is_free(*v) ? sums.stride(*v) : slice_strides[*v]);
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        if (const std::int32_t place = problem.places[counted.first + i]; place >= 0)
+          step.out_.counts.push_back({cells[i], place, step.scaled() ? problem.values[source.first + i] : 1});
       }
     }
 
@@ -195,6 +230,10 @@ class StepWriter {
       return view;
     }
 
+    void add_evidence(Value logarithm) {
+      b.store(code.work, 0, LogEvidence, logarithm + b.load(code.work, 0, LogEvidence));
+    }
+
     void pass_on(View& message) {
       const auto [to, base] = step.message_before(pass.backward, row - 1, place);
       // A table that came down to one number can still make the step impossible.
@@ -203,14 +242,19 @@ class StepWriter {
         message = code.contract(message, zero, {}, false, &message.scope);
       }
       const bool refreshes = looks_ahead(step.series_.job) && step.scaled();
-      if (refreshes) code.refresh(message);
+      const bool keeps_evidence = refreshes && pass.backward && step.series_.job == Job::Counts;
+      if (refreshes) {
+        code.refresh(message, [&](Value divisor) {
+          if (keeps_evidence) add_evidence(runtime::log(divisor));
+        });
+      }
+      if (keeps_evidence && problem.log_constant != 0)
+        add_evidence(b.constant(problem.log_constant, {Element::F64, 1}));
       if (refreshes || step.series_.job == Job::Viterbi) {
         code.copy(message, to, base);
       } else {
         const Value total = code.normalise(message, to, base);
-        b.store(
-            code.work, 0, LogEvidence,
-            (step.scaled() ? runtime::log(total) : total) + problem.log_constant + b.load(code.work, 0, LogEvidence));
+        add_evidence((step.scaled() ? runtime::log(total) : total) + problem.log_constant);
         message = code.at(message.scope, to, base);
       }
       if (step.scaled()) {

@@ -9,7 +9,7 @@
 
 namespace qbn::temporal {
 
-enum class Job : std::uint8_t { Filter, Evidence, Smooth, Viterbi, Samples };
+enum class Job : std::uint8_t { Filter, Evidence, Smooth, Counts, Viterbi, Samples };
 
 constexpr bool looks_ahead(Job job) { return job >= Job::Smooth; }
 
@@ -28,6 +28,8 @@ enum WorkSlot : std::uint8_t { LogEvidence = 0, LeastForward = 8, LeastBackward 
 /// evidence at row r of `cells` and its backward message at r + 1 of `messages`. It leaves the log
 /// evidence and any marginals at row r of `values`, or its nodes at row r + 1 of `states`.
 ///
+/// Counts are added to cells of `values` that all rows share, and their log evidence comes from going backwards.
+///
 /// `forward` and `backward` take a range of rows of later slices, and `first_forward` and
 /// `first_backward` do row 0 as the first slice.
 struct StepProgram {
@@ -36,6 +38,13 @@ struct StepProgram {
   std::size_t message_size = 0;
   std::vector<std::pair<std::size_t, std::size_t>> parts;  ///< Each one's place in a message, and its cells.
   std::size_t value_size = 0;
+  /// The cell of `values`, times the weight, belongs to the count at that place.
+  struct Count {
+    std::size_t cell;
+    std::int32_t place;
+    double weight;
+  };
+  std::vector<Count> counts;
   /// No product of a slice's numbers is smaller, unless it is zero.
   double least_product = 1;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -33,7 +34,8 @@ Sweeper::Sweeper(Series series, Engine engine)
           write_step_program(series_, series_.job == Job::Viterbi ? Arithmetic::Logarithms : Arithmetic::Scaled),
           engine)) {
   // A stretch stays in the cache, unless messages are so large that the kept ones would fill memory.
-  const std::size_t cells = main_->step.message_size + main_->step.value_size + series_.network.nodes.size();
+  const std::size_t cells = main_->step.message_size + (series_.job == Job::Counts ? 0 : main_->step.value_size) +
+                            series_.network.nodes.size();
   stretch_rows_ = std::clamp<std::size_t>((1U << 15U) / cells, cells < 1U << 16U ? 256 : 32, 2048);
 }
 
@@ -105,6 +107,7 @@ double Sweeper::go_back(Compiled& compiled, std::span<const State> cells, std::s
   const std::span least = lanes_at(compiled.work, LeastBackward);
   std::ranges::fill(least,
                     load(compiled, checkpoints_[stretch], stretch_messages_ + rows * compiled.step.message_size));
+  compiled.work[LogEvidence] = 0;
   if (is_safe(compiled, 1, least[0])) run(compiled, true, cells, rows, stretch == 0, nullptr);
   kept = &compiled == main_.get() ? std::optional(std::ranges::min(least)) : std::nullopt;
   return std::ranges::min(least);
@@ -119,6 +122,12 @@ bool Sweeper::look_ahead(std::span<const State> cells, std::size_t rows) {
   const auto affordable =
       static_cast<std::size_t>(std::min(most_kept_bytes, series_.memory / 2) / sizeof(double)) / (stretch_rows_ * size);
   kept_.assign(std::min(checkpoints_.size(), affordable), std::nullopt);
+  const auto sum_of_largest = [&](std::span<const double> logs) {
+    double sum = 0;
+    for (const auto& [first, count] : main_->step.parts) sum += std::ranges::max(logs.subspan(first, count));
+    return sum;
+  };
+  whole_log_evidence_ = 0;
   const double later = std::exchange(steps_left, steps_left + static_cast<double>(rows));
   for (std::size_t stretch = checkpoints_.size(); stretch-- > 0;) {
     const std::size_t count = std::min(stretch_rows_, rows - stretch * stretch_rows_);
@@ -126,9 +135,11 @@ bool Sweeper::look_ahead(std::span<const State> cells, std::size_t rows) {
     Compiled* used = main_.get();
     if (!is_safe(*used, 1, go_back(*used, own, stretch, count)))
       go_back(*(used = &in_logarithms()), own, stretch, count);
+    whole_log_evidence_ += sum_of_largest(checkpoints_[stretch]) + used->work[LogEvidence];
     save(*used, stretch_messages_, stretch == 0 ? start : checkpoints_[stretch - 1]);
   }
   steps_left = later;
+  for (const auto& [first, count] : main_->step.parts) whole_log_evidence_ += start[first];
   return std::ranges::all_of(main_->step.parts, [&](const auto& part) { return std::isfinite(start[part.first]); });
 }
 
@@ -140,24 +151,56 @@ void Sweeper::restart(std::uint64_t key) {
   runtime::seed_streams(random_, key);
 }
 
-void Sweeper::advance(std::span<const State> cells, std::size_t rows, Stretch& out) {
-  const bool decodes = series_.job == Job::Viterbi || series_.job == Job::Samples;
-  out.rows = rows;
-  out.values.resize(rows * value_size());
-  out.states.resize(decodes ? (rows + 1) * last_states_.size() : 0);
-  if (decodes) std::ranges::copy(last_states_, out.states.begin());
+const Sweeper::Compiled& Sweeper::go_forward(std::span<const State> cells, std::size_t rows, Stretch& out) {
   const auto attempt = [&](Compiled& compiled) {
+    if (series_.job == Job::Counts) out.values.assign(compiled.step.value_size, 0);
     const double backward = looks_ahead(series_.job) ? go_back(compiled, cells, steps_done_ / stretch_rows_, rows) : 1;
     const std::span least = lanes_at(compiled.work, LeastForward);
     std::ranges::fill(least, load(compiled, belief_, &compiled.work[BeliefSlot]));
     compiled.work[LogEvidence] = 0;
     if (is_safe(compiled, least[0], backward)) run(compiled, false, cells, rows, steps_done_ == 0, &out);
     if (!is_safe(compiled, std::ranges::min(least), backward)) return false;
-    if (!decodes) save(compiled, &compiled.work[BeliefSlot], belief_);
+    if (series_.job < Job::Viterbi) save(compiled, &compiled.work[BeliefSlot], belief_);
     return true;
   };
-  if (!attempt(*main_)) attempt(in_logarithms());
+  Compiled* used = main_.get();
+  if (!attempt(*used)) attempt(*(used = &in_logarithms()));
   steps_done_ += rows;
+  return *used;
+}
+
+double Sweeper::add_counts(std::span<const State> cells, std::size_t rows, std::span<double> counts) {
+  restart();
+  if (!look_ahead(cells, rows)) return -std::numeric_limits<double>::infinity();
+  const std::size_t width = series_.columns.size();
+  while (steps_done_ < rows) {
+    const std::size_t count = std::min(stretch_rows_, rows - steps_done_);
+    const Compiled& used = go_forward(cells.subspan(steps_done_ * width, count * width), count, sums_);
+    for (const auto& [cell, place, weight] : used.step.counts) counts[place] += sums_.values[cell] * weight;
+  }
+  return whole_log_evidence_;
+}
+
+void Sweeper::read_numbers_again() {
+  for (std::unique_ptr<Compiled>* compiled : {&main_, &logarithmic_}) {
+    if (!*compiled) continue;
+    StepProgram step = write_step_program(series_, compiled == &main_ ? Arithmetic::Scaled : Arithmetic::Logarithms);
+    if (step.program.functions == (*compiled)->step.program.functions &&
+        step.constants.work_size == (*compiled)->step.constants.work_size) {
+      (*compiled)->step = std::move(step);
+    } else {
+      *compiled = std::make_unique<Compiled>(std::move(step), engine_);
+    }
+  }
+}
+
+void Sweeper::advance(std::span<const State> cells, std::size_t rows, Stretch& out) {
+  const bool decodes = series_.job >= Job::Viterbi;
+  out.rows = rows;
+  out.values.resize(rows * value_size());
+  out.states.resize(decodes ? (rows + 1) * last_states_.size() : 0);
+  if (decodes) std::ranges::copy(last_states_, out.states.begin());
+  go_forward(cells, rows, out);
   if (decodes) std::ranges::copy(std::span(out.states).last(last_states_.size()), last_states_.begin());
   if (looks_ahead(series_.job)) return;
   for (std::size_t row = 0; row < rows; ++row) out.values[row * value_size()] += log_evidence_;

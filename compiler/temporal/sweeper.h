@@ -37,6 +37,12 @@ class Sweeper {
   /// The next rows: any number up to `stretch_rows` when filtering, and otherwise that many or the rest.
   void advance(std::span<const State> cells, std::size_t rows, Stretch& out);
 
+  /// For Job::Counts: adds a whole sequence's, and returns its log evidence, which is minus infinity if it is
+  /// impossible.
+  double add_counts(std::span<const State> cells, std::size_t rows, std::span<double> counts);
+  /// After the network's numbers have changed. The code is kept if it would be the same.
+  void read_numbers_again();
+
   /// Steps expected after those in hand, which helps `auto`.
   double steps_left = 0;
 
@@ -51,6 +57,8 @@ class Sweeper {
   };
 
   Compiled& in_logarithms();
+  /// The program that it took.
+  const Compiled& go_forward(std::span<const State> cells, std::size_t rows, Stretch& out);
   void run(Compiled& compiled, bool backward, std::span<const State> cells, std::size_t rows, bool has_first,
            Stretch* out);
   bool is_safe(const Compiled& compiled, double forward, double backward) const;
@@ -67,6 +75,8 @@ class Sweeper {
   std::size_t stretch_rows_;
   std::vector<double> belief_;
   double log_evidence_ = 0;
+  double whole_log_evidence_ = 0;  ///< From looking ahead, for Job::Counts.
+  Stretch sums_;
   std::size_t steps_done_ = 0;
   std::vector<std::vector<double>> checkpoints_;  ///< The message at the last row of each stretch.
   runtime::UninitialisedVector<double> messages_;

@@ -147,12 +147,14 @@ Value TableCode::normalise(View& table, Buffer to, Value base, bool exponentiate
   return total;
 }
 
-void TableCode::refresh(View& table) {
+void TableCode::refresh(View& table, const std::function<void(Value)>& on_rescaling) {
   const Value sum = fold_add(reduce(table, runtime::operator+, std::identity{}));
   for (Value& value : table.cells) value = b_.variable(value);
   constexpr double faint = 0x1p-200;
   b_.when(sum < faint, [&] {
-    const Value factor = 1.0 / max(sum, std::numeric_limits<double>::min());
+    const Value divisor = max(sum, std::numeric_limits<double>::min());
+    on_rescaling(divisor);
+    const Value factor = 1.0 / divisor;
     for (const Value value : table.cells) b_.assign(value, value * factor);
     if (!table.cells.empty()) return;
     b_.loop(0, cells_of(whole(table.scope)), 1, [&](Value i) {

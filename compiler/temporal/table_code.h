@@ -56,8 +56,17 @@ class TableCode {
   /// Gives a table a place in memory if it has none.
   void store(View& view);
 
+  /// Where a result is merged into what is there, instead of becoming a table of its own.
+  struct Sink {
+    Buffer buffer;
+    Value base;
+    std::function<Value(Value old, Value cell)> merge;
+  };
+
   /// With a `layout`, the result's variables are in that order.
-  View contract(View& a, View& b, const Scope& eliminated, bool maximises, const Scope* layout = nullptr);
+  View contract(View& a, View& b, const Scope& eliminated, bool maximises, const Scope* layout = nullptr,
+                const Sink* sink = nullptr);
+  Value cell(View& view, std::int64_t offset);
 
   /// Copies a result of `contract` and returns what it was divided by, a logarithm if the table
   /// holds those. With `exponentiate`, logarithms become probabilities.
@@ -65,7 +74,7 @@ class TableCode {
   void copy(View& table, Buffer to, Value base);
   /// Normalises a table of probabilities in place, but only once it has grown faint. That keeps a
   /// division out of the chain of operations that each step waits for.
-  void refresh(View& table);
+  void refresh(View& table, const std::function<void(Value divisor)>& on_rescaling);
   /// At most 1, in as many lanes as is quickest.
   Value least_positive(View& table);
 
@@ -100,7 +109,6 @@ class TableCode {
   using Operation = Value (*)(runtime::Operand, runtime::Operand);
   Value reduce(View& table, Operation operation, const std::function<Value(Value)>& term);
   Value allocate(std::size_t cells);
-  Value cell(View& view, std::int64_t offset);
   /// Loops over the variables, and gives `body` each table's position.
   void for_each(std::span<const Variable> scope, const Views& views, const Bases& bases,
                 const std::function<void(const Bases&)>& body);
@@ -108,7 +116,7 @@ class TableCode {
   // contraction_code.cpp
   void unrolled(View& out, View& a, View& b, const Scope& eliminated, bool maximises);
   bool sparse(View& out, View& a, View& b, const Scope& eliminated, bool maximises);
-  void looped(View& out, View a, View b, const Scope& eliminated, bool maximises);
+  void looped(View& out, View a, View b, const Scope& eliminated, bool maximises, const Sink* sink);
   void lay_out_anew(View& view, const Scope& order);
 
   runtime::Builder& b_;

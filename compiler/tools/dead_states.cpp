@@ -22,7 +22,7 @@ std::vector<Diagnostic> find_dead_states(Network network) {
   std::vector<NodeId> nodes = network.all_nodes();
   std::erase_if(nodes, [&](NodeId node) {
     const Source* source = network.nodes[node].location.source;
-    return source != nullptr && source->name.starts_with("stdlib/");
+    return source != nullptr && source->is_library;
   });
   if (nodes.empty()) return {};
   std::vector<double> possible = possible_states(network, nodes);

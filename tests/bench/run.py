@@ -7,6 +7,7 @@ from pathlib import Path
 
 import agents
 import exact
+import learning
 import logic
 import proposals
 import sampling
@@ -25,6 +26,8 @@ SECTIONS = {
     "loading": exact.loading,
     "proposals": proposals.proposals,
     "series": series.series,
+    "em": learning.em,
+    "baum-welch": learning.baum_welch,
     "agents": agents.agents,
     "curves": agents.curves,
     "parses": logic.parses,

@@ -1,0 +1,44 @@
+// Learning a model's numbers from data.
+#pragma once
+
+#include "compiler/api/qbn.h"
+#include "compiler/learn/em.h"
+
+namespace qbn {
+
+class Learner {
+ public:
+  /// With `refit`, written numbers are learnt too. It is a fault if there is nothing to learn.
+  Learner(LoadedModel model, bool refit);
+
+  learn::Parameters parameters;
+
+  /// The whole of the request's data, in memory.
+  [[nodiscard]] std::shared_ptr<const CaseTable> read_data(const Request& request) const;
+  /// Its first call throws if some rows are impossible.
+  [[nodiscard]] learn::Expectation expectation(const std::shared_ptr<const CaseTable>& data, const Request& request,
+                                               Answers& answers) const;
+
+  /// Gives a line for each round, and then one for the result. `observed` are the columns that have some state.
+  void fit(const learn::Expectation& expectation, std::span<const NodeId> observed, const learn::Settings& settings,
+           Answers& answers);
+
+  /// Learns from all folds but one and scores that one, for each in turn. `target` is a node's name, or empty.
+  void cross_validate(const CaseTable& data, int folds, const std::string& target, const Request& request,
+                      const learn::Settings& settings, Answers& answers) const;
+
+  /// Whether `path` is in the format of the model's own text, which then gets the numbers filled in.
+  [[nodiscard]] bool keeps_text(const std::string& path) const;
+  [[nodiscard]] WrittenModel write(const std::string& path) const;
+
+ private:
+  [[nodiscard]] bool is_for_import(std::string_view definition) const;
+
+  SourcePtr source_;
+  Loading loading_;
+  bool refit_;
+};
+
+std::vector<NodeId> observed_nodes(const CaseTable& data);
+
+}  // namespace qbn

@@ -1,0 +1,42 @@
+// The E step: how often the data is expected to have used each cell that is being learnt.
+#pragma once
+
+#include <functional>
+
+#include "compiler/codegen/engine.h"
+#include "compiler/data/cases.h"
+
+namespace qbn::learn {
+
+struct Counts {
+  std::vector<double> cells;
+  double log_likelihood = 0;
+  /// Where each impossible row or sequence starts. Those add nothing above.
+  std::vector<std::size_t> impossible;
+
+  void add(const Counts& other);
+};
+
+struct Resources {
+  Engine engine = Engine::Auto;
+  int threads = 1;
+  double memory = 0;
+  std::function<void()> on_block = [] {};  ///< Between pieces of a pass. It may throw to stop.
+};
+
+/// Each call reads the network's present numbers. Its zeros may only grow. Sums are taken in fixed
+/// blocks, so they do not depend on threads.
+using Expectation = std::function<Counts()>;
+
+/// The network must outlive the result. `cells` is the length of the counts.
+Expectation expect_in_cases(const Network& network, std::size_t cells, const CaseTable& data, Resources resources);
+Expectation expect_in_sequences(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data,
+                                Resources resources);
+
+inline Expectation expect(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data,
+                          Resources resources) {
+  return network.is_dynamic() ? expect_in_sequences(network, cells, std::move(data), std::move(resources))
+                              : expect_in_cases(network, cells, *data, std::move(resources));
+}
+
+}  // namespace qbn::learn
