@@ -16,7 +16,10 @@ function(qbn_import name header)
   target_include_directories(qbn::${name} INTERFACE ${QBN_${name}_INCLUDE_DIR})
   if(ARG_LIBRARY)
     find_library(QBN_${name}_LIBRARY NAMES lib${ARG_LIBRARY}.a ${ARG_LIBRARY} REQUIRED)
-    target_link_libraries(qbn::${name} INTERFACE ${QBN_${name}_LIBRARY})
+    find_library(QBN_${name}_SHARED ${ARG_LIBRARY} REQUIRED)
+    # Not every static archive can go into a shared object.
+    target_link_libraries(qbn::${name} INTERFACE
+      "$<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,${QBN_${name}_LIBRARY},${QBN_${name}_SHARED}>")
   endif()
 endfunction()
 
@@ -26,6 +29,7 @@ qbn_import(csv csv.h LIBRARY csv)
 qbn_import(pugixml pugixml.hpp LIBRARY pugixml)
 qbn_import(rapidjson rapidjson/writer.h)
 qbn_import(utf8proc utf8proc.h LIBRARY utf8proc)
+qbn_import(uuid uuid/uuid.h LIBRARY uuid)
 qbn_import(zlib zlib.h LIBRARY z)
 qbn_import(zstd zstd.h LIBRARY zstd)
 

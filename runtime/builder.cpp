@@ -63,6 +63,21 @@ Value Operand::as(Builder& builder, Type type) const {
                       type.element == Element::I32 ? static_cast<std::int32_t>(integer_) : integer_);
 }
 
+std::size_t Builder::include(const Program& other, const std::string& prefix, std::initializer_list<Buffer> buffers) {
+  require(std::ranges::equal(buffers, other.buffers, {}, &Buffer::element, &BufferDeclaration::element),
+          "other buffers");
+  const std::size_t first = program_.functions.size();
+  for (Function function : other.functions) {
+    function.name.insert(0, prefix);
+    for (Instruction& instruction : function.body) {
+      if (instruction.buffer >= 0) instruction.buffer = buffers.begin()[instruction.buffer].id;
+      if (instruction.op == Op::Call) instruction.immediate += static_cast<std::int64_t>(first);
+    }
+    program_.functions.push_back(std::move(function));
+  }
+  return first;
+}
+
 Buffer Builder::buffer(std::string name, Element element) {
   program_.buffers.push_back({std::move(name), element});
   return {static_cast<std::int32_t>(program_.buffers.size() - 1), element};

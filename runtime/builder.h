@@ -52,6 +52,8 @@ class Builder {
   /// inner one comes first in the Program, so the outer one may call it.
   std::size_t define(std::string name, const std::function<void()>& body);
   void call(std::size_t function, std::initializer_list<Operand> arguments = {});
+  /// Adds another Program's functions under a prefix, with these for its buffers. Returns where they start.
+  std::size_t include(const Program& other, const std::string& prefix, std::initializer_list<Buffer> buffers);
   Value argument(int position);
   /// Instructions so far in the function being defined.
   [[nodiscard]] std::size_t size() const { return open_.body.size(); }

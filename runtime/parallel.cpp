@@ -9,6 +9,8 @@
 #include <deque>
 #include <future>
 
+#include "runtime/interrupt.h"
+
 namespace qbn::runtime {
 
 int available_threads() {
@@ -24,6 +26,7 @@ void parallel_for(int threads, std::size_t count, const std::function<void(std::
 void Pipeline::run(int threads, std::size_t slots) const {
   std::size_t next = 0;
   for (; threads == 1 || slots <= 1 || (next == 0 && starts_alone); next = (next + 1) % slots) {
+    poll();
     if (!prepare(next)) return;
     work(next);
     finish(next);
@@ -34,13 +37,21 @@ void Pipeline::run(int threads, std::size_t slots) const {
   boost::asio::thread_pool pool(std::min<std::size_t>(threads, slots));
   std::deque<std::pair<std::size_t, std::future<void>>> running;
   const auto finish_oldest = [&] {
+    while (Interrupt::current() != nullptr &&
+           running.front().second.wait_for(Interrupt::interval) != std::future_status::ready)
+      poll();
+    poll();
     running.front().second.get();
     finish(running.front().first);
     running.pop_front();
   };
   std::exception_ptr fault;
   for (bool more = true; more;) {
-    running.emplace_back(next, boost::asio::post(pool, std::packaged_task<void()>([this, next] { work(next); })));
+    running.emplace_back(
+        next, boost::asio::post(pool, std::packaged_task<void()>([this, next, interrupt = Interrupt::current()] {
+                                  const Interrupt::Scope scope(interrupt);
+                                  work(next);
+                                })));
     next = (next + 1) % slots;
     if (running.size() == slots) finish_oldest();
     try {

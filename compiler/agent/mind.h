@@ -6,7 +6,6 @@
 
 #include "compiler/agent/world.h"
 #include "compiler/codegen/engine.h"
-#include "compiler/sampling/neural_parameters.h"
 
 namespace qbn::agent {
 
@@ -50,7 +49,7 @@ struct SamplingPlan {
   enum class Kind : std::uint8_t { Ancestral, Weighted, Neural, NeuralWeighted } kind;
   std::uint64_t cycles;
   std::uint64_t samples;
-  sampling::NeuralParameters neural;
+  NeuralParameters neural;
   Engine engine;
 };
 

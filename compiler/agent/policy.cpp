@@ -9,6 +9,7 @@
 
 #include "compiler/agent/mind.h"
 #include "compiler/agent/value_function.h"
+#include "runtime/interrupt.h"
 #include "runtime/random.h"
 
 namespace qbn::agent {
@@ -132,6 +133,7 @@ class Solver {
     std::vector<double> values(world_.states, ahead_.worst());
     const double tolerance = 1e-9 * (world_.largest_reward - world_.least_reward);
     for (double change = tolerance + 1; change > tolerance;) {
+      runtime::poll();
       change = 0;
       for (std::int32_t state = 0; state < world_.states; ++state) {
         double value = chooses ? ahead_.worst() : 0;
@@ -187,6 +189,7 @@ class Solver {
     for (const Belief& belief : beliefs_) before.push_back(ahead_.value_of(belief).value);
     bool rose = false;
     for (std::size_t i = beliefs_.size(); i-- > 0;) {
+      runtime::poll();
       const ValueFunction::Best now = ahead_.value_of(beliefs_[i]);
       if (skips_improved && now.value > before[i] + tolerance) continue;
       const Lookahead::Choice choice = ahead_.choose(beliefs_[i], world_.allowed(beliefs_[i]));

@@ -12,31 +12,14 @@ namespace {
 
 using agent::World;
 
-agent::Minds make_minds(const Question& question, const World& world, const std::vector<agent::Belief>& start) {
-  const Request& request = question.request;
-  if (question.method == Method::Policy) return agent::policy_minds(world, start, request.engine);
-  if (question.method == Method::Exact) return agent::exact_minds(world);
-  if (question.method == Method::Gibbs) wrong_call("an agent cannot use --method gibbs");
-  using Kind = agent::SamplingPlan::Kind;
-  const Kind kind = question.method == Method::Ancestral  ? Kind::Ancestral
-                    : question.method == Method::Weighted ? Kind::Weighted
-                    : question.method == Method::Neural   ? Kind::Neural
-                                                          : Kind::NeuralWeighted;
-  // The goal may be out of reach, so the cycles always have a bound.
-  constexpr std::uint64_t default_cycles = 10'000;
-  const std::uint64_t cycles = request.cycles.value_or(default_cycles * (request.samples ? 1000 : 1));
-  return agent::sampling_minds(
-      world, {kind, cycles, request.samples.value_or(~std::uint64_t{0}), request.neural, request.engine});
-}
-
 /// With the belief that it leads to.
 std::vector<agent::Step> read_history(const Question& question, const World& world, agent::Belief& belief) {
   const Agent& agent = world.agent;
   std::vector<agent::Step> history;
   belief = {{world.before_start(), 1}};
   const agent::Step blank{unobserved, std::vector(agent.sensors.size(), unobserved)};
-  if (question.request.has_data()) {
-    const auto data = question.request.open_data(question.network);
+  if (has_data(question.request)) {
+    const auto data = open_data(question.request, question.network);
     CaseReader& reader = *data;
     for (CaseBlock block; reader.read(block, 1);) {
       agent::Step& step = history.emplace_back(blank);
@@ -66,8 +49,8 @@ void plan(Question& question, const World& world) {
   agent::Belief belief;
   const std::vector<agent::Step> history = read_history(question, world, belief);
   const bool is_okus = question.method != Method::Policy;
-  const agent::Decision decision =
-      make_minds(question, world, {belief})()->decide({history, world.allowed(belief), question.request.seed, is_okus});
+  const agent::Decision decision = make_minds(question.request, world, {belief})()->decide(
+      {history, world.allowed(belief), question.request.seed, is_okus});
   const Domain& actions = *question.network.nodes[world.agent.action].domain;
   Heading& heading = question.heading;
   heading.texts = {"action"};
@@ -86,9 +69,9 @@ void plan(Question& question, const World& world) {
 
 void simulate(Question& question, const World& world) {
   const Request& request = question.request;
-  if (request.has_data()) wrong_call("simulate makes its own history; --data is for plan");
+  if (has_data(request)) wrong_call("simulate makes its own history; --data is for plan");
   const Stopwatch watch;
-  const agent::Minds minds = make_minds(question, world, agent::starting_beliefs(world));
+  const agent::Minds minds = make_minds(question.request, world, agent::starting_beliefs(world));
   const double planning = watch.seconds();
   constexpr std::uint64_t default_steps = 200;
   const auto [steps, reached, reward] =
@@ -105,6 +88,23 @@ void simulate(Question& question, const World& world) {
 }
 
 }  // namespace
+
+agent::Minds make_minds(const Request& request, const World& world, const std::vector<agent::Belief>& start) {
+  const Method method = request.method.value_or(Method::Policy);
+  if (method == Method::Policy) return agent::policy_minds(world, start, request.engine);
+  if (method == Method::Exact) return agent::exact_minds(world);
+  if (method == Method::Gibbs) wrong_call("an agent cannot use --method gibbs");
+  using Kind = agent::SamplingPlan::Kind;
+  const Kind kind = method == Method::Ancestral  ? Kind::Ancestral
+                    : method == Method::Weighted ? Kind::Weighted
+                    : method == Method::Neural   ? Kind::Neural
+                                                 : Kind::NeuralWeighted;
+  // The goal may be out of reach, so the cycles always have a bound.
+  constexpr std::uint64_t default_cycles = 10'000;
+  const std::uint64_t cycles = request.cycles.value_or(default_cycles * (request.samples ? 1000 : 1));
+  return agent::sampling_minds(
+      world, {kind, cycles, request.samples.value_or(~std::uint64_t{0}), request.neural, request.engine});
+}
 
 void answer_by_acting(Question& question) {
   const std::string& until = question.request.until;

@@ -17,22 +17,7 @@ namespace {
 using exact::Goal;
 
 exact::Task make_task(const Question& question) {
-  const Ask ask = question.ask;
-  const Request& request = question.request;
-  const Goal goal = ask == Ask::Marginals  ? Goal::Marginals
-                    : ask == Ask::Evidence ? Goal::Evidence
-                    : ask == Ask::Samples  ? Goal::Samples
-                    : ask == Ask::Joint    ? Goal::Joint
-                                           : Goal::Best;
-  const std::vector<NodeId> maximised = ask == Ask::Mpe   ? question.network.all_nodes()
-                                        : ask == Ask::Map ? question.heading.nodes
-                                                          : std::vector<NodeId>{};
-  exact::Task task(lower_to_factors(question.network, Reading::Probabilities), goal,
-                   goal == Goal::Evidence ? std::vector<NodeId>{} : question.heading.nodes, maximised);
-  task.count = goal == Goal::Samples ? samples_to_list(request) : request.top;
-  task.seed = request.seed;
-  task.memory = memory_for(request);
-  return task;
+  return exact_task(question.ask, question.network, question.heading.nodes, question.request);
 }
 
 std::vector<std::string> figures_of(Goal goal) {
@@ -89,7 +74,8 @@ class Elimination {
       : question_(question),
         task_(make_task(question)),
         base_(task_.graph),
-        kernels_(question.request.engine),
+        own_kernels_(question.request.engine),
+        kernels_(question.kernels != nullptr ? *question.kernels : own_kernels_),
         has_evidence_(!std::ranges::all_of(task_.graph.factors, &Factor::conditional)) {}
 
   void run() {
@@ -102,12 +88,12 @@ class Elimination {
     }
     cases.reader ? solve_table(cases) : solve_one();
     Answers& answers = question_.answers;
-    answers.statistic("engine", kernels_.any_native() ? "jit" : "interpreter");
+    answers.statistic("engine", own_kernels_.any_native() ? "jit" : "interpreter");
     answers.statistic("plans", fmt::format("{}", size_.plans));
     answers.statistic("plan steps", fmt::format("{}", size_.steps));
     answers.statistic("plan products", fmt::format("{:.0f}", size_.terms));
     answers.statistic("plan memory", bytes_text(size_.bytes));
-    answers.statistic("compile seconds", fmt::format("{:.6f}", kernels_.compile_seconds()));
+    answers.statistic("compile seconds", fmt::format("{:.6f}", own_kernels_.compile_seconds()));
     answers.statistic("inference seconds", fmt::format("{:.6f}", watch.seconds()));
     cases.finish();
   }
@@ -201,12 +187,30 @@ class Elimination {
   Question& question_;
   exact::Task task_;
   Propagator base_;
-  exact::Kernels kernels_;
+  exact::Kernels own_kernels_;
+  exact::Kernels& kernels_;
   bool has_evidence_;
   exact::PlanSize size_;
 };
 
 }  // namespace
+
+exact::Task exact_task(Ask ask, const Network& network, const std::vector<NodeId>& nodes, const Request& request) {
+  const Goal goal = ask == Ask::Marginals  ? Goal::Marginals
+                    : ask == Ask::Evidence ? Goal::Evidence
+                    : ask == Ask::Samples  ? Goal::Samples
+                    : ask == Ask::Joint    ? Goal::Joint
+                                           : Goal::Best;
+  const std::vector<NodeId> maximised = ask == Ask::Mpe   ? network.all_nodes()
+                                        : ask == Ask::Map ? nodes
+                                                          : std::vector<NodeId>{};
+  exact::Task task(lower_to_factors(network, Reading::Probabilities), goal,
+                   goal == Goal::Evidence ? std::vector<NodeId>{} : nodes, maximised);
+  task.count = goal == Goal::Samples ? samples_to_list(request) : request.top;
+  task.seed = request.seed;
+  task.memory = memory_for(request);
+  return task;
+}
 
 void answer_exactly(Question& question) {
   if (question.ask == Ask::Mpe && !exact::wide_noisy_nodes(question.network).empty()) return answer_by_bounds(question);
@@ -216,7 +220,7 @@ void answer_exactly(Question& question) {
 runtime::Program exact_program(const Question& question) {
   const bool maximises = question.ask == Ask::Mpe || question.ask == Ask::Map;
   return exact::write_kernels(maximises ? exact::Arithmetic::Logarithms : exact::Arithmetic::Scaled,
-                              question.request.has_data() ? exact::vector_lanes : 1);
+                              has_data(question.request) ? exact::vector_lanes : 1);
 }
 
 }  // namespace qbn

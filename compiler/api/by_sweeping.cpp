@@ -36,7 +36,7 @@ class Sweep {
 
   void run() {
     Heading& heading = question_.heading;
-    heading.many_cases = question_.request.has_sequences();
+    heading.many_cases = has_sequences(question_.request);
     heading.kept = sequences_.kept_names();
     if (job_ == Job::Samples) heading.labels = {"sample"};
     if (job_ != Job::Evidence) heading.labels.emplace_back("step");
@@ -231,7 +231,7 @@ void answer_by_sweeping(Question& question) { Sweep(question).run(); }
 runtime::Program sweeping_program(const Question& question) {
   const Job job = job_of(question.ask);
   const std::vector<NodeId> columns =
-      !question.request.has_data() ? std::vector<NodeId>{} : Sequences(question.network, question.request).nodes();
+      !has_data(question.request) ? std::vector<NodeId>{} : Sequences(question.network, question.request).nodes();
   return temporal::write_step_program(
              {question.network, job, columns, question.heading.nodes, memory_for(question.request)},
              job == Job::Viterbi ? exact::Arithmetic::Logarithms : exact::Arithmetic::Scaled)

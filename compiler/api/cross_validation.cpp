@@ -35,7 +35,7 @@ class Predictions {
     for (std::size_t r = 0; r < test.rows.size(); ++r) {
       if (folds.fold_of(test.rows[r]) == fold) test.table->cells[r * data_.nodes.size() + column_] = unobserved;
     }
-    const std::vector<std::size_t> edges = test.table->edges();
+    const std::vector<std::size_t> edges = edges_of(*test.table);
     std::size_t next = 0;
     EachLine scorer([&](const Line& line) {
       // An impossible sequence has only one line.
@@ -94,16 +94,17 @@ class Predictions {
 
 }  // namespace
 
-void Learner::cross_validate(const CaseTable& data, int count, const std::string& target, const Request& request,
-                             const learn::Settings& settings, Answers& answers) const {
+void Learner::cross_validate(const CaseTable& data, const Request& request, const learn::Settings& settings,
+                             Answers& answers) const {
+  const int count = settings.folds;
   learn::Parameters trained = parameters;
   Network& network = trained.network;
   const learn::Folds folds(data, network.is_dynamic(), count, settings.seed);
   std::optional<Predictions> predictions;
-  if (!target.empty()) predictions.emplace(network, data, target);
+  if (!settings.target.empty()) predictions.emplace(network, data, settings.target);
   const auto expectation_of = [&](const learn::Folds::Part& part) {
     return learn::expect(network, trained.cell_count(), part.table,
-                         {request.engine, request.threads, memory_for(request), [&] { answers.progress(0); }});
+                         {request.engine, request.threads, memory_for(request)});
   };
   double log_likelihood = 0;
   for (int fold = 0; fold < count; ++fold) {

@@ -3,6 +3,8 @@
 #include <array>
 #include <functional>
 
+#include "runtime/interrupt.h"
+
 namespace qbn {
 namespace {
 
@@ -15,8 +17,8 @@ void add_findings(Network& network, std::span<const NodeId> nodes, std::span<con
 }  // namespace
 
 Cases::Cases(Question& question) : question_(question) {
-  if (question.request.has_data()) {
-    reader = question.request.open_data(question.network);
+  if (has_data(question.request)) {
+    reader = open_data(question.request, question.network);
     question.heading.many_cases = true;
     question.heading.labels = {"row"};
     question.heading.kept = reader->kept_names();
@@ -58,6 +60,7 @@ void Cases::for_each_in_batches(std::size_t most, const std::function<void(const
       note_impossible(block, r);
     }
     question_.answers.progress(reader->share_read());
+    runtime::poll();
   }
   finish();
 }

@@ -15,7 +15,7 @@ namespace qbn {
 namespace {
 
 learn::Parameters open_parameters(LoadedModel& model, bool refit) {
-  if (!refit || model.network.manuscript.main == nullptr) return {std::move(model.network), refit};
+  if (!refit || !model.source || model.network.manuscript.main == nullptr) return {std::move(model.network), refit};
   std::set<Unlearnable> pinned;
   Loading loading = model.loading;
   loading.refit = &pinned;
@@ -32,7 +32,7 @@ learn::Parameters open_parameters(LoadedModel& model, bool refit) {
 [[noreturn]] void report_impossible(const Network& network, const CaseTable& data, std::span<const std::size_t> firsts,
                                     Request request) {
   constexpr std::size_t most_explained = 10;
-  const std::vector<std::size_t> edges = data.edges();
+  const std::vector<std::size_t> edges = edges_of(data);
   std::vector<Diagnostic> diagnostics;
   request = {.queries = {"evidence"}, .memory = request.memory, .engine = request.engine};
   for (const std::size_t first : firsts.first(std::min(firsts.size(), most_explained))) {
@@ -40,7 +40,7 @@ learn::Parameters open_parameters(LoadedModel& model, bool refit) {
     CaseTable part{data.name, data.nodes, end - first};
     for (std::size_t row = first; row < end; ++row) {
       std::ranges::copy(data.row(row), std::back_inserter(part.cells));
-      part.lines.push_back(data.line(row));
+      part.lines.push_back(line_of(data, row));
     }
     request.table = std::make_shared<const CaseTable>(std::move(part));
     try {
@@ -91,17 +91,18 @@ Learner::Learner(LoadedModel model, bool refit)
   }
 }
 
-std::shared_ptr<const CaseTable> Learner::read_data(const Request& request) const {
-  if (!request.has_data()) wrong_call("fit needs --data");
-  if (request.has_sequences() && !parameters.network.is_dynamic())
+std::shared_ptr<const CaseTable> Learner::read_data(const Request& request, bool is_part) const {
+  if (!has_data(request)) wrong_call("fit needs --data");
+  if (has_sequences(request) && !parameters.network.is_dynamic())
     wrong_call("--by is for dynamic networks, and this one has no time");
+  check_request(request, parameters.network);
   std::shared_ptr<const CaseTable> data = request.table;
   if (!data) {
     Sequences sequences(parameters.network, request);
     CaseTable table{request.data, sequences.nodes()};
     CaseBlock all;
     while (sequences.next()) {
-      if (request.has_sequences()) table.starts.push_back(all.rows);
+      if (has_sequences(request)) table.starts.push_back(all.rows);
       while (sequences.read(all, 1U << 12U)) all.kept.clear();
     }
     table.rows = all.rows;
@@ -109,14 +110,15 @@ std::shared_ptr<const CaseTable> Learner::read_data(const Request& request) cons
     table.lines = std::move(all.lines);
     data = std::make_shared<const CaseTable>(std::move(table));
   }
-  if (data->rows == 0) fail({}, "{} has no rows", data->name);
+
+  if (data->rows == 0 && !is_part) fail({}, "{} has no rows", data->name);
   return data;
 }
 
 learn::Expectation Learner::expectation(const std::shared_ptr<const CaseTable>& data, const Request& request,
-                                        Answers& answers) const {
+                                        exact::Kernels* kernels) const {
   const learn::Resources resources{request.engine, request.threads, memory_for(request),
-                                   [&answers] { answers.progress(0); }};
+                                   request.engine == Engine::Auto ? kernels : nullptr};
   return [this, data, request, count = learn::expect(parameters.network, parameters.cell_count(), data, resources),
           is_first = true]() mutable {
     learn::Counts counts = count();
@@ -128,6 +130,9 @@ learn::Expectation Learner::expectation(const std::shared_ptr<const CaseTable>& 
 
 void Learner::fit(const learn::Expectation& expectation, std::span<const NodeId> observed,
                   const learn::Settings& settings, Answers& answers) {
+  if (!(settings.prior >= 0 && settings.prior <= 1e12) || !(settings.tolerance >= 0) || settings.rounds < 1 ||
+      settings.starts.value_or(1) < 1)
+    wrong_call("prior and tolerance must be at least 0, and rounds and starts at least 1");
   const Network& network = parameters.network;
   warn_of_unseen_nodes(network, observed, answers);
   answers.begin(
@@ -158,24 +163,27 @@ void Learner::fit(const learn::Expectation& expectation, std::span<const NodeId>
 
 bool Learner::keeps_text(const std::string& path) const {
   const Source* main = parameters.network.manuscript.main;
-  return main != nullptr && &format_of(path) == &format_of(main->name) && !fold_case(path).ends_with(".gz");
+  return source_ && main != nullptr && &format_of(path) == &format_of(main->name) && !fold_case(path).ends_with(".gz");
 }
 
 WrittenModel Learner::write(const std::string& path) const {
   if (!keeps_text(path)) return write_model(parameters.network, path);
-  // The text has taken the definitions of its own params, but not those of imported ones.
-  WrittenModel written{learn::fill_in(parameters, refit_, path, [&](const std::string& text) {
-    Loading loading = loading_;
-    loading.reads_fitted_blocks = true;
-    std::erase_if(loading.definitions, [&](const std::string& each) { return !is_for_import(each); });
-    return parse_model(std::make_shared<const Source>(Source{path, text}), loading).network;
-  })};
+  WrittenModel written{
+      learn::fill_in(parameters, refit_, path, [&](const std::string& text) { return read(text, path).network; })};
   for (const std::string& definition : loading_.definitions) {
     if (is_for_import(definition))
       written.warnings.emplace_back(Severity::Warning, Location{},
                                     fmt::format("the fitted model needs -D '{}' too", definition));
   }
   return written;
+}
+
+// The text has taken the definitions of its own params, but not those of imported ones.
+LoadedModel Learner::read(std::string text, const std::string& path) const {
+  Loading loading = loading_;
+  loading.reads_fitted_blocks = true;
+  std::erase_if(loading.definitions, [&](const std::string& each) { return !is_for_import(each); });
+  return parse_model(make_source(path, std::move(text)), loading);
 }
 
 bool Learner::is_for_import(std::string_view definition) const {

@@ -1,7 +1,7 @@
 // Learning a model's numbers from data.
 #pragma once
 
-#include "compiler/api/qbn.h"
+#include "compiler/api/api.h"
 #include "compiler/learn/em.h"
 
 namespace qbn {
@@ -13,23 +13,25 @@ class Learner {
 
   learn::Parameters parameters;
 
-  /// The whole of the request's data, in memory.
-  [[nodiscard]] std::shared_ptr<const CaseTable> read_data(const Request& request) const;
+  /// The whole of the request's data, in memory. Only a part of larger data may have no rows.
+  [[nodiscard]] std::shared_ptr<const CaseTable> read_data(const Request& request, bool is_part = false) const;
   /// Its first call throws if some rows are impossible.
   [[nodiscard]] learn::Expectation expectation(const std::shared_ptr<const CaseTable>& data, const Request& request,
-                                               Answers& answers) const;
+                                               exact::Kernels* kernels = nullptr) const;
 
   /// Gives a line for each round, and then one for the result. `observed` are the columns that have some state.
   void fit(const learn::Expectation& expectation, std::span<const NodeId> observed, const learn::Settings& settings,
            Answers& answers);
 
-  /// Learns from all folds but one and scores that one, for each in turn. `target` is a node's name, or empty.
-  void cross_validate(const CaseTable& data, int folds, const std::string& target, const Request& request,
-                      const learn::Settings& settings, Answers& answers) const;
+  /// Learns from all folds but one and scores that one, for each in turn.
+  void cross_validate(const CaseTable& data, const Request& request, const learn::Settings& settings,
+                      Answers& answers) const;
 
   /// Whether `path` is in the format of the model's own text, which then gets the numbers filled in.
   [[nodiscard]] bool keeps_text(const std::string& path) const;
   [[nodiscard]] WrittenModel write(const std::string& path) const;
+  /// Builds a model from such a text.
+  [[nodiscard]] LoadedModel read(std::string text, const std::string& path) const;
 
  private:
   [[nodiscard]] bool is_for_import(std::string_view definition) const;

@@ -17,7 +17,7 @@ Network read_network(SourcePtr source, const Loading& loading, Report& report) {
 void check_names(const Network& network, const std::string& path, const std::string& text) {
   Network copy;
   try {
-    copy = parse_model(std::make_shared<const Source>(Source{path, text})).network;
+    copy = parse_model(make_source(path, text)).network;
   } catch (const Error& error) {
     std::vector<Diagnostic> reasons{
         {Severity::Error, {}, fmt::format("{} cannot hold this model: it would not read back", path)},

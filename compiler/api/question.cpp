@@ -84,24 +84,17 @@ void check_options(const AskInfo& info, Ask ask, const Network& network, const R
     wrong_call("--top is for mpe and map, not for {}", info.name);
   if (!request.until.empty() && info.subject != Subject::Agent) wrong_call("--until is for plan and simulate");
   if ((!request.keep.empty() || !request.by.empty()) && request.data.empty()) wrong_call("--keep and --by need --data");
-  if (!network.is_dynamic() && (info.subject == Subject::Series || request.steps || !request.by.empty())) {
+  if (!network.is_dynamic() && (info.subject == Subject::Series || request.steps || has_sequences(request))) {
     wrong_call("{} is for dynamic networks, and this one has no time", info.subject == Subject::Series ? info.name
                                                                        : request.steps                 ? "--steps"
                                                                                                        : "--by");
   }
-  if (const Node* quasi = first_quasi_node(network);
-      quasi != nullptr && subject_of(ask, network, method) != Subject::Possibility) {
-    if (!quasi->open.empty())
-      fail(quasi->location, "{} needs numbers, but the node {} has a '?'; learn it with 'qbnc fit'", info.name,
-           quasi->name);
-    fail(quasi->location, "{} needs numbers, but the node {} is quasi: it says only what is possible", info.name,
-         quasi->name);
-  }
+  if (subject_of(ask, network, method) != Subject::Possibility) require_numbers_for(info.name, network);
 }
 
 /// A slice for each row of the data and each further step, with the rows as evidence.
 Network unroll_over_data(const Network& network, Request& request) {
-  if (request.has_sequences() || !request.keep.empty())
+  if (has_sequences(request) || !request.keep.empty())
     wrong_call("--by and --keep are for filter, smooth, viterbi and exact evidence and samples");
   Sequences sequences(network, request);
   CaseBlock steps;
@@ -118,6 +111,7 @@ class Agenda {
  public:
   Agenda(Network& network, const Request& request, Answers& answers) {
     if (network.nodes.empty()) fail({}, "the model has no nodes");
+    check_request(request, network);
     std::vector<Asked> all;
     for (const std::string& text : request.queries) all.push_back(parse_query(network, text));
     for (const Query& query : request.queries.empty() ? network.queries : std::vector<Query>{}) all.push_back({query});
@@ -177,11 +171,32 @@ void dispatch(Question& question) {
 
 }  // namespace
 
-std::unique_ptr<CaseReader> Request::open_data(const Network& network) const {
-  if (table) return std::make_unique<CaseReader>(table);
-  std::vector<std::string> carried = keep;
-  if (!by.empty() && std::ranges::count(keep, by) == 0) carried.push_back(by);
-  return std::make_unique<CaseReader>(data, network, carried);
+std::unique_ptr<CaseReader> open_data(const Request& request, const Network& network) {
+  if (request.table) return std::make_unique<CaseReader>(request.table);
+  std::vector<std::string> carried = request.keep;
+  if (!request.by.empty() && std::ranges::count(carried, request.by) == 0) carried.push_back(request.by);
+  return std::make_unique<CaseReader>(request.data, network, carried);
+}
+
+void check_request(const Request& request, const Network& network) {
+  if (request.table && !request.data.empty()) wrong_call("the data is either a file or a table");
+  if (request.table) check_table(*request.table, network);
+  if (request.threads < 1 || request.threads > 1024) wrong_call("threads must be from 1 to 1024");
+  if (request.chains.value_or(1) < 1 || request.chains > 4096) wrong_call("chains must be from 1 to 4096");
+  if (request.top < 1 || request.top > 1'000'000) wrong_call("top must be from 1 to 1000000");
+  if (request.steps == 0 || request.samples == 0 || request.cycles == 0 || request.limit == 0 || request.trials == 0 ||
+      !(request.memory.value_or(1) > 0))
+    wrong_call("steps, samples, cycles, limit, trials and memory must be above 0");
+  const auto [beta, gamma, epsilon, random_order] = request.neural;
+  if (!(beta >= 1e-9 && beta <= 1e6 && gamma >= 0 && gamma <= 1 && epsilon >= 0 && epsilon <= 1))
+    wrong_call("beta must be from 1e-9 to 1e6, and gamma and epsilon from 0 to 1");
+}
+
+void require_numbers_for(std::string_view question, const Network& network) {
+  const Node* quasi = first_quasi_node(network);
+  if (quasi == nullptr) return;
+  fail(quasi->location, "{} needs numbers, but the node {} {}", question, quasi->name,
+       quasi->open.empty() ? "is quasi: it says only what is possible" : "has a '?'; learn it with 'qbnc fit'");
 }
 
 double memory_for(const Request& request) {
@@ -189,21 +204,26 @@ double memory_for(const Request& request) {
                                  static_cast<double>(sysconf(_SC_PAGESIZE)));
 }
 
+std::vector<std::string> question_names() {
+  std::vector<std::string> names;
+  for (const AskInfo& each : asks) names.emplace_back(each.name);
+  return names;
+}
+
 Ask find_ask(const Query& query, Status otherwise) {
   const auto* const found = std::ranges::find(asks, query.name, &AskInfo::name);
   if (found != asks.end()) return static_cast<Ask>(found - asks.begin());
-  std::vector<std::string> names;
-  names.reserve(asks.size());
-  for (const AskInfo& each : asks) names.emplace_back(each.name);
+  const std::vector<std::string> names = question_names();
   throw Error(otherwise, query.location,
               fmt::format("there is no question '{}'; there are {}{}", query.name, listing(names),
                           suggestion(query.name, names)));
 }
 
-void answer(Network network, const Request& request, Answers& answers) {
+void answer(Network network, const Request& request, Answers& answers, exact::Kernels* kernels) {
   std::exception_ptr impossible;
   Agenda agenda(network, request, answers);
   for (Question& question : agenda.questions) {
+    if (request.engine == Engine::Auto) question.kernels = kernels;
     try {
       dispatch(question);
     } catch (const Error& error) {

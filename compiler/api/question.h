@@ -3,7 +3,9 @@
 
 #include <algorithm>
 
-#include "compiler/api/qbn.h"
+#include "compiler/agent/mind.h"
+#include "compiler/api/api.h"
+#include "compiler/exact/task.h"
 
 namespace qbn {
 
@@ -36,6 +38,7 @@ struct Question {
   Answers& answers;
   Heading heading;  ///< With the query's name, body and nodes.
   bool projected;   ///< The user has named the nodes.
+  exact::Kernels* kernels = nullptr;
 };
 
 /// The first bound given that is reached, where every attempt is a sample.
@@ -44,6 +47,10 @@ inline std::uint64_t samples_to_list(const Request& request) {
   const std::uint64_t samples = request.samples.value_or(request.cycles.value_or(by_default));
   return std::min(samples, request.cycles.value_or(samples));
 }
+
+/// Counts that the command line cannot get wrong, but a program can.
+void check_request(const Request& request, const Network& network);
+void require_numbers_for(std::string_view question, const Network& network);
 
 double memory_for(const Request& request);
 
@@ -54,6 +61,9 @@ void answer_by_sweeping(Question& question);
 void answer_by_acting(Question& question);
 void answer_exactly(Question& question);
 void answer_by_sampling(Question& question);
+
+exact::Task exact_task(Ask ask, const Network& network, const std::vector<NodeId>& nodes, const Request& request);
+agent::Minds make_minds(const Request& request, const agent::World& world, const std::vector<agent::Belief>& start);
 
 runtime::Program sweeping_program(const Question& question);
 runtime::Program exact_program(const Question& question);

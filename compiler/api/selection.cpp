@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include "compiler/api/qbn.h"
+#include "compiler/api/api.h"
 #include "compiler/support/text.h"
 
 namespace qbn {
@@ -80,6 +80,7 @@ std::vector<Location> split_list(Location list) {
 }  // namespace
 
 Location trimmed(Location location, std::size_t start, std::size_t length) {
+  if (location.source == nullptr) return location;
   const std::string_view part = trim(location.text().substr(start, length));
   return {location.source, static_cast<std::uint32_t>(part.data() - location.source->text.data()),
           static_cast<std::uint32_t>(part.size())};
@@ -92,7 +93,8 @@ NodeId find_node(const Network& network, Location name) {
 
 std::vector<NodeId> find_nodes(const Network& network, Location list) {
   std::vector<NodeId> nodes;
-  for (const Location item : split_list(list)) {
+  const bool is_one = std::ranges::count(network.nodes, list.text(), &Node::name) > 0;
+  for (const Location item : is_one ? std::vector{list} : split_list(list)) {
     const std::string_view name = item.text();
     const std::size_t before = nodes.size();
     if (std::ranges::find(network.nodes, name, &Node::name) == network.nodes.end()) {
@@ -106,24 +108,32 @@ std::vector<NodeId> find_nodes(const Network& network, Location list) {
   return nodes;
 }
 
-std::vector<NodeId> find_only(Network& network, std::span<const std::string> lists) {
+std::vector<NodeId> find_only(Network& network, std::span<const std::string> lists, const char* option) {
   std::vector<NodeId> nodes;
   for (const std::string& list : lists)
-    std::ranges::copy(find_nodes(network, network.add_source("--only", list)), std::back_inserter(nodes));
+    std::ranges::copy(find_nodes(network, network.add_source(option, list)), std::back_inserter(nodes));
   return nodes;
 }
 
 void observe(Network& network, const std::string& finding) {
   if (network.is_dynamic() && observe_one_step(network, finding)) return;
   const auto [node, value, whole] = split_finding(network, "--observe", finding, "NODE=STATE");
+  observe(network, node, find_state(network.nodes[node], value), whole);
+}
+
+void observe(Network& network, NodeId node, State state, Location location) {
   for (Network* slice : slices_of(network))
-    slice->observations.push_back(make_observation(network, node, find_state(network.nodes[node], value), whole));
+    slice->observations.push_back(make_observation(network, node, state, location));
 }
 
 void intervene(Network& network, const std::string& finding) {
-  const auto [id, value, whole] = split_finding(network, "--do", finding, "NODE=STATE");
-  Table table{std::vector<double>(network.nodes[id].states()), {whole}};
-  table.probabilities[find_state(network.nodes[id], value)] = 1;
+  const auto [node, value, whole] = split_finding(network, "--do", finding, "NODE=STATE");
+  intervene(network, node, find_state(network.nodes[node], value), whole);
+}
+
+void intervene(Network& network, NodeId id, State state, Location location) {
+  Table table{std::vector<double>(network.nodes[id].states()), {location}};
+  table.probabilities[state] = 1;
   for (Network* slice : slices_of(network)) {
     Node& node = slice->nodes[id];
     node = {node.name, node.location, node.domain, {}, table};
@@ -132,16 +142,25 @@ void intervene(Network& network, const std::string& finding) {
 
 void add_likelihood(Network& network, const std::string& finding) {
   const auto [id, value, whole] = split_finding(network, "--likelihood", finding, "NODE=0.2,0.7");
-  Potential potential{{id}, {}, whole};
+  std::vector<double> weights;
   for (const Location item : split_list(value)) {
     const std::optional<double> weight = parse_number(item.text());
     if (!weight || *weight < 0) fail(item, "a likelihood is a number of at least 0, and '{}' is not", item.text());
-    potential.weights.push_back(*weight);
+    weights.push_back(*weight);
+  }
+  add_likelihood(network, id, std::move(weights), whole);
+}
+
+void add_likelihood(Network& network, NodeId id, std::vector<double> weights, Location location) {
+  const Potential potential{{id}, std::move(weights), location};
+  for (const double weight : potential.weights) {
+    if (!std::isfinite(weight) || weight < 0)
+      fail(location, "a likelihood is a number of at least 0, and {} is not", weight);
   }
   const Node& node = network.nodes[id];
   if (std::ssize(potential.weights) != node.states()) {
-    fail(value, "expected {} likelihoods, one for each state of {} ({})", node.states(), node.name,
-         listing(node.domain->names()));
+    fail(trimmed(location, location.text().find('=') + 1), "expected {} likelihoods, one for each state of {} ({})",
+         node.states(), node.name, listing(node.domain->names()));
   }
   for (Network* slice : slices_of(network)) slice->potentials.push_back(potential);
 }

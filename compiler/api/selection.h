@@ -12,7 +12,7 @@ NodeId find_node(const Network& network, Location name);
 std::vector<NodeId> find_nodes(const Network& network, Location list);
 
 /// The nodes of each list given to --only, in turn.
-std::vector<NodeId> find_only(Network& network, std::span<const std::string> lists);
+std::vector<NodeId> find_only(Network& network, std::span<const std::string> lists, const char* option = "--only");
 
 /// The part of `location` from `start` on, without spaces at its ends.
 Location trimmed(Location location, std::size_t start, std::size_t length = std::string_view::npos);

@@ -8,11 +8,11 @@
 namespace qbn {
 
 Sequences::Sequences(const Network& network, const Request& request) : forecast_(request.steps.value_or(0)) {
-  if (!request.has_data()) {
+  if (!has_data(request)) {
     if (forecast_ == 0) wrong_call("a dynamic network needs --data with a row for each step, or --steps N");
     return;
   }
-  reader_ = request.open_data(network);
+  reader_ = open_data(request, network);
   if (request.table) starts_ = request.table->starts;
   const std::vector<std::string>& names = reader_->kept_names();
   if (!request.by.empty()) by_ = NameIndex({names.begin(), names.end()}).find_loosely(request.by);
@@ -46,10 +46,11 @@ bool Sequences::read(CaseBlock& steps, std::size_t most) {
   const std::size_t before = steps.rows;
   for (bool more = has_row(); more && steps.rows - before < most; more = position_ < block_.rows) {
     if (by_ && block_.kept_in(position_)[*by_] != name_) break;
-    if (starts_.size() > 1 && block_.first_row + position_ == starts_[1]) break;
+    if (starts_.size() > 1 && rows_taken_ == starts_[1]) break;
     std::ranges::copy(block_.row(position_), std::back_inserter(steps.cells));
     std::ranges::copy(block_.kept_in(position_), std::back_inserter(steps.kept));
     steps.lines.push_back(block_.lines[position_++]);
+    ++rows_taken_;
     ++steps.rows;
   }
   if (steps.rows > before) return true;

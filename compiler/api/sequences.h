@@ -42,6 +42,7 @@ class Sequences {
   std::uint64_t forecast_left_ = 0;
   CaseBlock block_;
   std::size_t position_ = 0;
+  std::size_t rows_taken_ = 0;
   bool started_ = false;
   std::string name_;
   std::unordered_set<std::string> names_;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "compiler/exact/schedule.h"
+#include "runtime/interrupt.h"
 
 namespace qbn::circuit {
 namespace {
@@ -66,6 +67,7 @@ std::optional<Circuit> compile_by_elimination(FactorGraph graph, const Roles& ro
   }
   std::vector<GateId> options;
   for (const auto& [out, a, b, eliminated, is_outer] : schedule.contractions) {
+    runtime::poll();
     const std::array cells{offsets_in(problem, tables[a], tables[out].scope),
                            offsets_in(problem, tables[b], tables[out].scope)};
     const std::array terms{offsets_in(problem, tables[a], eliminated), offsets_in(problem, tables[b], eliminated)};

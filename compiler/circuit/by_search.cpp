@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "compiler/circuit/components.h"
+#include "runtime/interrupt.h"
 
 namespace qbn::circuit {
 namespace {
@@ -112,6 +113,7 @@ class Search {
     constexpr double between_checks = 1e5;
     if (work() > next_check_ || depth == deepest) {
       next_check_ = work() + between_checks;
+      runtime::poll();
       if (!may_go_on_(work(), circuit_.bytes()) || depth == deepest) throw Stopped{};
     }
     const auto members = std::span(splitter_.variables)

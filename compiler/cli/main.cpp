@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/cli/help.h"
 #include "compiler/cli/tools.h"
 
 namespace qbn::cli {
@@ -12,9 +13,7 @@ namespace {
 Network load(const std::string& path, const Options& options) {
   LoadedModel model = load_model(path, {options.definitions});
   std::ranges::for_each(model.warnings, write_diagnostic);
-  for (const std::string& finding : options.interventions) intervene(model.network, finding);
-  for (const std::string& finding : options.observations) observe(model.network, finding);
-  for (const std::string& finding : options.likelihoods) add_likelihood(model.network, finding);
+  apply_evidence(options, model.network);
   return std::move(model.network);
 }
 
@@ -75,6 +74,12 @@ void dispatch(const Options& options) {
       return write_out(help_text());
     case Command::Version:
       return write_out("qbnc " QBN_VERSION "\n");
+    case Command::Manual:
+      return write_out(manual_text());
+    case Command::Completion:
+      return write_out(completion_text());
+    case Command::Build:
+      return build(load(options.models[0], options), options);
     case Command::Run:
       return run(options);
     case Command::Check:

@@ -3,13 +3,16 @@
 
 #include <optional>
 
-#include "compiler/api/qbn.h"
+#include "compiler/api/api.h"
 #include "compiler/cli/printer.h"
 #include "compiler/learn/em.h"
 
 namespace qbn::cli {
 
-enum class Command : std::uint8_t { Help, Version, Run, Draw, Convert, Fit, Check, Test };
+enum class Command : std::uint8_t { Help, Version, Manual, Completion, Run, Draw, Convert, Fit, Build, Check, Test };
+
+constexpr auto command_names = std::to_array<std::string_view>(
+    {"help", "version", "manual", "completion", "run", "draw", "convert", "fit", "build", "check", "test"});
 
 struct Options {
   Command command = Command::Help;
@@ -25,15 +28,12 @@ struct Options {
   bool restricted = false;
   std::optional<std::uint64_t> solution;
   std::string output;
-  bool refit = false;
   learn::Settings learning;
-  int folds = 0;
-  std::string target;
+  BuildOptions building;
+  std::vector<std::string> given;  ///< The options' names.
 };
 
 /// A mistake is an Error with Status::WrongCall.
 Options parse_options(const std::vector<std::string>& arguments);
-
-std::string help_text();
 
 }  // namespace qbn::cli

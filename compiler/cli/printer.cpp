@@ -29,22 +29,6 @@ void write_diagnostic(const Diagnostic& diagnostic) {
   std::fputs(to_text(diagnostic, wants_colour(STDERR_FILENO)).c_str(), stderr);
 }
 
-class Printer::TextPage final : public Page {
- public:
-  explicit TextPage(Printer& printer) : printer_(printer) {}
-
-  void add(const Line& line) override { printer_.format_->add(line, text_); }
-  void commit() override {
-    if (!text_.view().empty()) printer_.write(text_.view());
-    text_.clear();
-  }
-  [[nodiscard]] bool full() const override { return text_.view().size() >= 1U << 16U; }
-
- private:
-  Printer& printer_;
-  TextBuffer text_;
-};
-
 void Printer::begin(const Network& network, Heading heading) {
   format_ = style_ == Style::Json  ? make_json_format(network, heading)
             : style_ == Style::Csv ? make_csv_format(network, heading)
@@ -54,7 +38,9 @@ void Printer::begin(const Network& network, Heading heading) {
   if (style_ == Style::Csv && !heading.remark.empty()) warn({Severity::Note, {}, heading.remark});
 }
 
-std::unique_ptr<Page> Printer::page() { return std::make_unique<TextPage>(*this); }
+std::unique_ptr<Page> Printer::page() {
+  return std::make_unique<TextPage>(*format_, [this](std::string_view text) { write(text); });
+}
 
 void Printer::write(std::string_view text) {
   clear_progress();

@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include <array>
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -25,7 +27,26 @@ class Format {
   virtual void add(const Line& line, TextBuffer& out) const = 0;
 };
 
+class TextPage final : public Page {
+ public:
+  TextPage(const Format& format, std::function<void(std::string_view)> write)
+      : format_(format), write_(std::move(write)) {}
+
+  void add(const Line& line) override { format_.add(line, text_); }
+  void commit() override {
+    if (!text_.view().empty()) write_(text_.view());
+    text_.clear();
+  }
+  [[nodiscard]] bool full() const override { return text_.view().size() >= 1U << 16U; }
+
+ private:
+  const Format& format_;
+  std::function<void(std::string_view)> write_;
+  TextBuffer text_;
+};
+
 enum class Style : std::uint8_t { Text, Json, Csv };
+constexpr std::array<std::string_view, 3> style_names{"text", "json", "csv"};
 
 std::unique_ptr<Format> make_text_format(const Network& network, const Heading& heading, bool colour);
 std::unique_ptr<Format> make_json_format(const Network& network, const Heading& heading);
@@ -51,8 +72,6 @@ class Printer final : public Answers {
   void warn(const Diagnostic& warning) override;
 
  private:
-  class TextPage;
-
   void write(std::string_view text);
   void clear_progress();
 

@@ -9,8 +9,8 @@
 #include "compiler/api/fit.h"
 #include "compiler/api/question.h"
 #include "compiler/api/selection.h"
+#include "compiler/api/tools.h"
 #include "compiler/formats/formats.h"
-#include "compiler/graph/dynamics.h"
 #include "compiler/support/output.h"
 #include "compiler/support/text.h"
 #include "compiler/tools/assertions.h"
@@ -41,74 +41,11 @@ void deliver(const Network& network, const Options& options, const std::string& 
   write_file(options.output, text);
 }
 
-Network as_static(Network network, const Options& options) {
-  return network.is_dynamic() ? unroll(network, options.request.steps.value_or(2)) : std::move(network);
-}
-
-/// Keeps the last line of an answer.
-class Sitting final : public Answers {
- public:
-  Picture picture;
-  std::uint64_t lines = 0;
-
- private:
-  class Sheet final : public Page {
-   public:
-    explicit Sheet(Sitting& sitting) : sitting_(sitting) {}
-    void add(const Line& line) override {
-      ++lines_;
-      last_ = {{}, {line.states.begin(), line.states.end()}, {line.values.begin(), line.values.end()}};
-    }
-    void commit() override {
-      if (lines_ > 0) sitting_.picture = std::move(last_);
-      sitting_.lines += std::exchange(lines_, 0);
-    }
-    [[nodiscard]] bool full() const override { return false; }
-
-   private:
-    Sitting& sitting_;
-    Picture last_;
-    std::uint64_t lines_ = 0;
-  };
-
-  void begin(const Network& /*network*/, Heading /*heading*/) override {}
-  std::unique_ptr<Page> page() override { return std::make_unique<Sheet>(*this); }
-  void warn(const Diagnostic& warning) override { write_diagnostic(warning); }
-};
-
-Picture sit_for_picture(const Network& network, const Options& options) {
-  Request request = options.request;
-  const bool by_default = request.queries.empty() && !options.solution;
-  if (by_default && first_quasi_node(network) != nullptr) return {};
-  if (request.queries.empty()) request.queries = {by_default ? "marginals" : "solutions"};
-  const std::string& query = request.queries[0];
-  if (request.queries.size() > 1 ||
-      (query != "solutions" && query != "samples" && query != "mpe" && (query != "marginals" || options.solution)))
-    wrong_call("draw shows marginals, or one of the solutions, samples or mpe");
-  const std::uint64_t wanted = options.solution.value_or(1);
-  if (query == "solutions") request.limit = wanted;
-  if (query == "samples") request.samples = wanted;
-  if (query == "mpe") request.top = wanted;
-  request.only.clear();
-  request.steps.reset();
-  Sitting sitting;
-  try {
-    answer(network, request, sitting);
-  } catch (const Error& error) {
-    if (!by_default || error.status() < Status::Impossible) throw;
-    write_diagnostic(
-        {Severity::Warning, {}, fmt::format("there are no marginals to draw: {}", error.diagnostics().at(0).message)});
-    return {};
-  }
-  if (sitting.lines < wanted) fail({}, "there is no solution {}: the last is {}", wanted, sitting.lines);
-  return std::move(sitting.picture);
-}
-
 }  // namespace
 
 void check(const std::string& path, Network network, const Options& options) {
   const std::size_t nodes = network.nodes.size();
-  if (options.restricted) require_restricted(as_static(network, options));
+  if (options.restricted) require_restricted(as_static(network, options.request));
   std::ranges::for_each(find_dead_states(std::move(network)), write_diagnostic);
   write_out(fmt::format("{}: {} node{}, no errors{}\n", path, nodes, nodes == 1 ? "" : "s",
                         options.restricted ? ", restricted" : ""));
@@ -130,7 +67,7 @@ void test(const std::string& path, const Network& network, const Options& option
 void convert(Network network, const Options& options) {
   const bool to_file = !options.output.empty() && options.output != "-";
   if (!options.restricted) {
-    if (options.request.steps) network = as_static(std::move(network), options);
+    if (options.request.steps) network = as_static(std::move(network), options.request);
     const WrittenModel written = write_model(network, to_file                ? options.output
                                                       : network.is_dynamic() ? "stdout.dbn"
                                                                              : "stdout.qbn");
@@ -141,7 +78,7 @@ void convert(Network network, const Options& options) {
   if (to_file && format_of(options.output).extension != ".qbn") wrong_call("a restricted network is written as a .qbn");
   if (network.is_dynamic() && !options.request.steps)
     wrong_call("a restricted network has no time; unroll this one with --steps");
-  network = as_static(std::move(network), options);
+  network = as_static(std::move(network), options.request);
   if (first_quasi_node(network) == nullptr)
     write_diagnostic(
         {Severity::Warning, {}, "the restricted form keeps what is possible, and drops the probabilities"});
@@ -149,35 +86,42 @@ void convert(Network network, const Options& options) {
 }
 
 void fit(const Options& options) {
-  LoadedModel model =
-      load_model(options.models[0], {.definitions = options.definitions, .reads_fitted_blocks = !options.refit});
+  LoadedModel model = load_model(options.models[0],
+                                 {.definitions = options.definitions, .reads_fitted_blocks = !options.learning.refit});
   std::ranges::for_each(model.warnings, write_diagnostic);
-  Learner learner(std::move(model), options.refit);
+  Learner learner(std::move(model), options.learning.refit);
   const Network& network = learner.parameters.network;
   const std::string path = options.output != "-" ? options.output : network.is_dynamic() ? "stdout.dbn" : "stdout.qbn";
   // What cannot be written is refused before the work.
   check_output(network, options);
   if (!path.empty() && !learner.keeps_text(path)) write_model(network, path);
-  if (!options.target.empty()) find_node(network, whole({"--target", options.target}));
+  if (!options.learning.target.empty()) find_node(network, whole({"--target", options.learning.target}));
   const auto data = learner.read_data(options.request);
   Printer printer(options.style, options.statistics, options.output == "-" ? STDERR_FILENO : STDOUT_FILENO);
-  learner.fit(learner.expectation(data, options.request, printer), observed_nodes(*data), options.learning, printer);
+  learner.fit(learner.expectation(data, options.request), observed_nodes(*data), options.learning, printer);
   if (!path.empty()) {
     const WrittenModel written = learner.write(path);
     deliver(network, options, written.text);
     std::ranges::for_each(written.warnings, write_diagnostic);
   }
-  if (options.folds > 0)
-    learner.cross_validate(*data, options.folds, options.target, options.request, options.learning, printer);
+  if (options.learning.folds > 0) learner.cross_validate(*data, options.request, options.learning, printer);
 }
 
-void draw(Network network, const Options& options) {
-  if (!options.request.data.empty()) wrong_call("draw shows one case; give its evidence with --observe");
-  network = as_static(std::move(network), options);
-  std::vector<NodeId> shown = find_only(network, options.request.only);
-  Picture picture = sit_for_picture(network, options);
-  picture.shown = std::move(shown);
-  const std::string dot = to_dot(network, picture);
+void build(Network network, const Options& options) {
+  fs::path stem = options.output;
+  if (stem.extension() == ".o" || stem.extension() == ".h") stem.replace_extension();
+  if (!stem.has_filename()) wrong_call("build needs a name after -o, and {} is a folder", options.output);
+  BuildOptions building = options.building;
+  building.name = stem.filename();
+  building.memory = options.request.memory;
+  if (options.request.steps) network = as_static(std::move(network), options.request);
+  const BuiltModel built = build_model(std::move(network), building);
+  write_file(stem.string() + ".o", built.object);
+  write_file(stem.string() + ".h", built.header);
+}
+
+void draw(const Network& network, const Options& options) {
+  const std::string dot = draw_model(network, options.request, options.solution, write_diagnostic);
   deliver(network, options, fold_case(options.output).ends_with(".svg") ? dot_to_svg(dot) : dot);
 }
 

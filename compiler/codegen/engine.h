@@ -2,6 +2,8 @@
 // interpreting, see how long that takes, and change over in mid-job if compiling would pay.
 #pragma once
 
+#include <qbn/request.h>
+
 #include <atomic>
 #include <functional>
 #include <mutex>
@@ -10,8 +12,6 @@
 #include "runtime/executable.h"
 
 namespace qbn {
-
-enum class Engine : std::uint8_t { Auto, Interpreter, Jit };
 
 class Code {
  public:

@@ -6,14 +6,10 @@
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/ExecutionEngine/Orc/RTDyldObjectLinkingLayer.h>
 #include <llvm/ExecutionEngine/SectionMemoryManager.h>
-#include <llvm/IR/LegacyPassManager.h>
-#include <llvm/Support/TargetSelect.h>
 
-#include <mutex>
 #include <stdexcept>
 
 #include "compiler/codegen/lower.h"
-#include "compiler/support/deferred_start.h"
 
 namespace qbn {
 namespace {
@@ -31,12 +27,7 @@ T checked(llvm::Expected<T> expected) {
 }
 
 std::unique_ptr<llvm::TargetMachine> make_machine(const std::string& cpu) {
-  static std::once_flag initialised;
-  std::call_once(initialised, [] {
-    start_llvm();
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
-  });
+  start_targets();
   auto description = checked(orc::JITTargetMachineBuilder::detectHost());
   if (!cpu.empty()) description.setCPU(cpu).setFeatures("");
   description.setCodeGenOptLevel(llvm::CodeGenOptLevel::Less);
@@ -99,17 +90,7 @@ std::string llvm_text(const runtime::Program& program) {
 std::string assembly_text(const runtime::Program& program) {
   const auto machine = make_machine({});
   llvm::LLVMContext context;
-  const auto module = lower_to_llvm(program, context, *machine);
-  llvm::SmallString<0> text;
-  {
-    llvm::raw_svector_ostream stream(text);
-    llvm::legacy::PassManager passes;
-    if (machine->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::AssemblyFile)) {
-      throw std::runtime_error("LLVM cannot write assembly for this machine");
-    }
-    passes.run(*module);
-  }
-  return std::string(text);
+  return emit_file(*lower_to_llvm(program, context, *machine), *machine, llvm::CodeGenFileType::AssemblyFile);
 }
 
 }  // namespace qbn

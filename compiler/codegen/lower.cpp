@@ -1,7 +1,9 @@
 #include "compiler/codegen/lower.h"
 
+#include <llvm/ADT/SmallString.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include <bit>
@@ -19,11 +21,12 @@ using runtime::Op;
 class FunctionLowering {
  public:
   FunctionLowering(const runtime::Program& program, const runtime::Function& source, llvm::Function& target,
-                   Permutes permutes)
+                   Permutes permutes, Fusing fusing)
       : program_(program),
         body_(source.body),
         target_(target),
         permutes_(permutes),
+        fusing_(fusing),
         ir_(llvm::BasicBlock::Create(target.getContext(), "entry", &target)),
         buffers_(program.buffers.size()) {}
 
@@ -95,7 +98,8 @@ class FunctionLowering {
       case Op::Bitcast:
         return ir_.CreateBitCast(a, result);
       case Op::Fma:
-        return ir_.CreateIntrinsic(llvm::Intrinsic::fma, {result}, {a, b, c});
+        return ir_.CreateIntrinsic(fusing_ == Fusing::Always ? llvm::Intrinsic::fma : llvm::Intrinsic::fmuladd,
+                                   {result}, {a, b, c});
       case Op::Floor:
         return ir_.CreateUnaryIntrinsic(llvm::Intrinsic::floor, a);
       case Op::ShiftLeft:
@@ -215,6 +219,7 @@ class FunctionLowering {
   const std::vector<Instruction>& body_;
   llvm::Function& target_;
   Permutes permutes_;
+  Fusing fusing_;
   llvm::IRBuilder<> ir_;
   std::vector<llvm::Value*> buffers_;
   std::vector<llvm::Value*> values_;
@@ -227,7 +232,7 @@ class FunctionLowering {
 std::string symbol_of(const runtime::Function& function) { return "qbn_" + function.name; }
 
 std::unique_ptr<llvm::Module> lower_to_llvm(const runtime::Program& program, llvm::LLVMContext& context,
-                                            const llvm::TargetMachine& machine) {
+                                            const llvm::TargetMachine& machine, Fusing fusing) {
   auto module = std::make_unique<llvm::Module>("qbn", context);
   module->setDataLayout(machine.createDataLayout());
   module->setTargetTriple(machine.getTargetTriple().str());
@@ -241,9 +246,21 @@ std::unique_ptr<llvm::Module> lower_to_llvm(const runtime::Program& program, llv
     target->addFnAttr(llvm::Attribute::NoUnwind);
     target->addFnAttr("min-legal-vector-width", "512");
     target->addFnAttr("prefer-vector-width", "512");
-    FunctionLowering(program, source, *target, permutes).run();
+    FunctionLowering(program, source, *target, permutes, fusing).run();
   }
   return module;
+}
+
+std::string emit_file(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType type) {
+  llvm::SmallString<0> bytes;
+  {
+    llvm::raw_svector_ostream stream(bytes);
+    llvm::legacy::PassManager passes;
+    if (machine.addPassesToEmitFile(passes, stream, nullptr, type))
+      throw std::runtime_error("LLVM cannot write code for this machine");
+    passes.run(module);
+  }
+  return std::string(bytes);
 }
 
 }  // namespace qbn

@@ -11,9 +11,17 @@
 
 namespace qbn {
 
+/// Once before any machine is made.
+void start_targets();
+
+/// A machine that cannot fuse a multiplication and an addition would call libm for each.
+enum class Fusing : std::uint8_t { Always, WhereNative };
+
 /// Each function becomes `void qbn_NAME(void** buffers, int64, int64, int64)`.
 std::unique_ptr<llvm::Module> lower_to_llvm(const runtime::Program& program, llvm::LLVMContext& context,
-                                            const llvm::TargetMachine& machine);
+                                            const llvm::TargetMachine& machine, Fusing fusing = Fusing::Always);
+
+std::string emit_file(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType type);
 
 std::string symbol_of(const runtime::Function& function);
 

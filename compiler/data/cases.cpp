@@ -10,6 +10,42 @@
 
 namespace qbn {
 
+std::vector<std::size_t> edges_of(const CaseTable& table) {
+  std::vector<std::size_t> all = table.starts.empty() && table.rows > 0 ? std::vector<std::size_t>{0} : table.starts;
+  all.push_back(table.rows);
+  return all;
+}
+
+std::optional<State> state_in_cell(const Domain& domain, std::string_view cell) {
+  if (const auto exact = domain.find(cell)) return exact;
+  const std::string_view text = unguarded(trim(cell));
+  if (const auto loose = domain.find_loosely(text)) return loose;
+  return text.empty() || text == "?" || fold_case(text) == "na" ? std::optional(unobserved) : std::nullopt;
+}
+
+void check_state(const Node& node, State state) {
+  if (state < unobserved || state >= node.states())
+    fail({}, "{} has no state number {}: its {} count from 0, and -1 is unobserved", node.name, state, node.states());
+}
+
+void check_table(const CaseTable& table, const Network& network) {
+  const std::vector<std::size_t> edges = edges_of(table);
+  if (table.cells.size() != table.rows * table.nodes.size() ||
+      (!table.lines.empty() && table.lines.size() != table.rows))
+    wrong_call("{} has {} cells for {} rows of {}", table.name, table.cells.size(), table.rows, table.nodes.size());
+  if (edges[0] != 0 || std::ranges::adjacent_find(edges, std::greater_equal{}) != edges.end())
+    wrong_call("the starts of the sequences in {} must rise from 0, below its rows", table.name);
+  std::vector<bool> has_column(network.nodes.size());
+  for (const NodeId node : table.nodes) {
+    if (node >= has_column.size()) wrong_call("{} has a column for a node that the model lacks", table.name);
+    if (has_column[node]) fail({}, "there are two columns for {}", network.nodes[node].name);
+    has_column[node] = true;
+  }
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    for (std::size_t c = 0; c < table.nodes.size(); ++c) check_state(network.nodes[table.nodes[c]], table.row(row)[c]);
+  }
+}
+
 CaseReader::CaseReader(const std::string& path, const Network& network, std::span<const std::string> keep)
     : path_(path) {
   const std::string name = fold_case(path);
@@ -96,8 +132,7 @@ State CaseReader::state_in(std::size_t position) {
   if (const auto exact = domain.find(cell)) return *exact;
   if (const auto known = field.spellings.find(std::string(cell)); known != field.spellings.end()) return known->second;
   const std::string_view text = unguarded(trim(cell));
-  std::optional<State> state = domain.find_loosely(text);
-  if (!state && (text.empty() || text == "?" || fold_case(text) == "na")) state = unobserved;
+  const std::optional<State> state = state_in_cell(domain, cell);
   if (!state && find_invalid_utf8(text))
     fail(csv_->location(position), "this cell is not valid UTF-8; save the file as UTF-8");
   if (!state) fail(csv_->location(position), "{}", domain.no_such_state(text, field.node->name));
@@ -132,7 +167,7 @@ bool CaseReader::read_row(CaseBlock& block) {
     const std::size_t row = rows_ + block.rows;
     if (row == listed_->rows) return false;
     std::ranges::copy(listed_->row(row), std::back_inserter(block.cells));
-    block.lines.push_back(listed_->line(row));
+    block.lines.push_back(line_of(*listed_, row));
     ++block.rows;
     return true;
   }
@@ -152,7 +187,7 @@ bool CaseReader::read_row(CaseBlock& block) {
 bool CaseReader::read(CaseBlock& block, std::size_t most) {
   if (fault_) std::rethrow_exception(fault_);
   block.rows = 0;
-  block.first_row = rows_;
+  block.first_row = rows_ + (listed_ ? listed_->first_row : 0);
   block.cells.clear();
   block.kept.clear();
   block.lines.clear();

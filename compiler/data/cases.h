@@ -26,26 +26,19 @@ struct CaseBlock {
   }
 };
 
-/// Cases that are in memory.
-struct CaseTable {
-  std::string name = "data";
-  std::vector<NodeId> nodes;
-  std::size_t rows = 0;
-  std::vector<State> cells;         ///< By row and then column.
-  std::vector<std::size_t> lines;   ///< By row; if there are none, the rows count from 1.
-  std::vector<std::size_t> starts;  ///< The first row of each sequence, if there are several.
+inline std::size_t line_of(const CaseTable& table, std::size_t row) {
+  return table.lines.empty() ? table.first_row + row + 1 : table.lines[row];
+}
 
-  [[nodiscard]] std::span<const State> row(std::size_t r) const {
-    return std::span(cells).subspan(r * nodes.size(), nodes.size());
-  }
-  /// The first row of each sequence, and then the end.
-  [[nodiscard]] std::vector<std::size_t> edges() const {
-    std::vector<std::size_t> all = starts.empty() && rows > 0 ? std::vector<std::size_t>{0} : starts;
-    all.push_back(rows);
-    return all;
-  }
-  [[nodiscard]] std::size_t line(std::size_t r) const { return lines.empty() ? r + 1 : lines[r]; }
-};
+/// The first row of each sequence, and then the end.
+std::vector<std::size_t> edges_of(const CaseTable& table);
+
+/// `unobserved` for a blank, and nothing if it is no state.
+std::optional<State> state_in_cell(const Domain& domain, std::string_view cell);
+
+/// It may come from a user's program.
+void check_table(const CaseTable& table, const Network& network);
+void check_state(const Node& node, State state);
 
 class CaseReader {
  public:

@@ -9,6 +9,7 @@
 #include "compiler/elaborate/time.h"
 #include "compiler/support/limits.h"
 #include "compiler/support/text.h"
+#include "runtime/interrupt.h"
 
 namespace qbn::elaborate {
 
@@ -24,6 +25,7 @@ void Evaluator::enter(Location location) {
 
 void Evaluator::spend(std::uint64_t steps, Location location) {
   steps_ += steps;
+  if (steps_ % (1U << 16U) < steps) runtime::poll();
   if (steps_ > limits::evaluation_steps) exceed(location, limits::evaluation_steps, "steps to build a model");
 }
 

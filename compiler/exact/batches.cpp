@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <limits>
 #include <map>
 
 #include "runtime/random.h"
@@ -86,7 +87,21 @@ void BatchPlanner::assign(Batch& batch, double rows_left) {
 }
 
 double BatchPlanner::seconds_alone(std::span<const State> row) {
-  double seconds = cell_alone * probe_.cells_for(findings_of(columns_, row));
+  return cell_alone * probe_.cells_for(findings_of(columns_, row)) + planning_seconds();
+}
+
+void BatchPlanner::plan_ahead(double tolerated) {
+  if (!base_.consistent()) return;
+  constexpr double rows = 1000;
+
+  consider(Blanks(columns_.size(), false), rows, std::numeric_limits<double>::infinity());
+  if (plans_.empty() || columns_.empty()) return;
+  consider(Blanks(columns_.size(), true), rows,
+           tolerated / vector_lanes * (planning_seconds() + cell_alone * plans_[0].plan.terms));
+}
+
+double BatchPlanner::planning_seconds() const {
+  double seconds = 0;
   for (const Factor& factor : task_.graph.factors) {
     seconds +=
         planning_a_factor + planning_a_cell * static_cast<double>(factor.weights.size() + factor.function.size()) / 4;
@@ -121,20 +136,21 @@ void BatchPlanner::consider(const Blanks& blanks, double rows, double seconds_al
 void BatchSolver::solve(const Batch& batch, const std::function<void(std::size_t, const Result&)>& take) {
   // Results wait for their turn only within a window, which keeps them in the cache.
   const bool uniform = std::ranges::adjacent_find(batch.plans, std::not_equal_to{}) == batch.plans.end();
-  results_.resize(uniform ? vector_lanes : 16 * vector_lanes);
-  std::vector<std::pair<const SharedPlan*, std::vector<std::size_t>>> groups;
-  for (window_start_ = 0; window_start_ < batch.rows; window_start_ += results_.size()) {
-    const std::size_t end = std::min(batch.rows, window_start_ + results_.size());
+  const std::size_t window = uniform ? vector_lanes : 16 * vector_lanes;
+  results_.resize(std::max(results_.size(), window));
+  for (auto& group : groups_) group.second.clear();
+  for (window_start_ = 0; window_start_ < batch.rows; window_start_ += window) {
+    const std::size_t end = std::min(batch.rows, window_start_ + window);
     for (std::size_t row = window_start_; row < end; ++row) {
       if (batch.plans[row] == nullptr) {
         solve_alone(batch, row);
         continue;
       }
-      auto group = std::ranges::find(groups, batch.plans[row], [](const auto& each) { return each.first; });
-      if (group == groups.end()) group = groups.insert(group, {batch.plans[row], {}});
+      auto group = std::ranges::find(groups_, batch.plans[row], [](const auto& each) { return each.first; });
+      if (group == groups_.end()) group = groups_.insert(group, {batch.plans[row], {}});
       group->second.push_back(row);
     }
-    for (auto& [shared, rows] : groups) {
+    for (auto& [shared, rows] : groups_) {
       for (std::size_t first = 0; first < rows.size(); first += vector_lanes) {
         solve_together(batch, *shared,
                        std::span(rows).subspan(first, std::min<std::size_t>(vector_lanes, rows.size() - first)));
@@ -172,7 +188,7 @@ void BatchSolver::solve_together(const Batch& batch, const SharedPlan& shared, s
     const std::size_t row = rows[lane];
     Result& result = results_[row - window_start_];
     if (impossible[lane]) {
-      result = {};
+      result.log_evidence = Result{}.log_evidence;
     } else if (machine.underflowed(shared.plan, lane)) {
       again.push_back(row);
     } else {

@@ -28,12 +28,18 @@ class BatchPlanner {
   /// `rows_left` is an estimate, with the batch's own.
   void assign(Batch& batch, double rows_left);
 
+  /// For rows that will come one at a time: a plan for those with no blanks, if it fits, and one for the
+  /// others, unless planning each would be quicker by more than the `tolerated` factor.
+  void plan_ahead(double tolerated);
+  /// Null if the row is to get a plan of its own.
+  [[nodiscard]] const SharedPlan* plan_for(std::span<const State> row) const;
+
   PlanSize size;
 
  private:
   using Blanks = std::vector<bool>;
 
-  [[nodiscard]] const SharedPlan* plan_for(std::span<const State> row) const;
+  [[nodiscard]] double planning_seconds() const;
   void consider(const Blanks& blanks, double rows, double seconds_alone);
   double seconds_alone(std::span<const State> row);
 
@@ -68,6 +74,7 @@ class BatchSolver {
   Kernels& kernels_;
   std::span<const Variable> columns_;
   std::vector<Result> results_;
+  std::vector<std::pair<const SharedPlan*, std::vector<std::size_t>>> groups_;
   std::size_t window_start_ = 0;
 };
 

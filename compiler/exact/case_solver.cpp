@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "compiler/support/text.h"
+#include "runtime/interrupt.h"
 #include "runtime/random.h"
 
 namespace qbn::exact {
@@ -98,6 +99,7 @@ double CaseSolver::cells_for(std::span<const Finding> findings) {
 }
 
 void CaseSolver::solve_here(const Draws& draws, Result& result) {
+  runtime::poll();
   Problem problem = reduce(task_, state_, observed_, {});
   const EliminationOrder order =
       find_order(problem, task_.roles, task_.goal == Goal::Marginals || task_.goal == Goal::Counts ? 1 : 0.4);

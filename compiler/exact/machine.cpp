@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "runtime/interrupt.h"
+
 namespace qbn::exact {
 namespace {
 
@@ -51,10 +53,17 @@ void Machine::run(const Plan& plan, const Code& code) {
   if (plan.rows == 1) std::ranges::copy(plan.constants, work_.begin());
   answers_.resize(std::max(answers_.size(), plan.answers_size));
   std::fill_n(&answers_[LeastProduct * static_cast<std::size_t>(plan.rows)], plan.rows, 1);
-  code.call(callers_.at(kind_of(plan)), 0,
-            {plan.steps.data(), plan.lists.data(), plan.rows == 1 ? work_.data() : plan.constants.data(), work_.data(),
-             evidence.data(), answers_.data()},
-            {0, std::ssize(plan.steps)});
+  // A long plan goes a step at a time, so that it can be interrupted.
+  constexpr double long_plan = 1e7;
+  const std::int64_t end = std::ssize(plan.steps);
+  const std::int64_t stride = plan.terms * plan.rows > long_plan ? std::int64_t{StepWords} : end;
+  for (std::int64_t first = 0; first < end; first += stride) {
+    if (first > 0) runtime::poll();
+    code.call(callers_.at(kind_of(plan)), 0,
+              {plan.steps.data(), plan.lists.data(), plan.rows == 1 ? work_.data() : plan.constants.data(),
+               work_.data(), evidence.data(), answers_.data()},
+              {first, first + stride});
+  }
 }
 
 }  // namespace qbn::exact

@@ -273,14 +273,14 @@ std::int32_t Plan::stride(TableId table, Variable variable) const {
 
 Demand demand_of(const Task& task, const Problem& problem, const Schedule& schedule) {
   const std::vector<std::size_t> last = last_uses(task, schedule);
-  Demand demand;
+  Demand demand{terms_of(problem, schedule)};
   Arena arena(problem.values.size());
   std::vector<std::size_t> offsets(schedule.tables.size());
   for (std::size_t i = 0; i < schedule.contractions.size(); ++i) {
     const Schedule::Contraction& step = schedule.contractions[i];
     const std::size_t cells = schedule.tables[step.out].cells;
     const auto terms = static_cast<double>(problem.cells(step.eliminated));
-    demand.terms += static_cast<double>(cells) * terms;
+
     // The list of terms, with room to grow and the offsets that it is made from.
     demand.list_bytes += 24 * terms + 200 * std::sqrt(static_cast<double>(cells));
     offsets[step.out] = arena.take(HeaderCells + cells);

@@ -53,6 +53,7 @@ struct Reader::Trace {
 
 Reader::Reader(const Task& task, const Plan& plan) : task_(task), plan_(plan) {
   if (task.goal == Goal::Best || task.goal == Goal::Samples) find_decisions();
+  if (task.goal == Goal::Joint) find_joint_places();
   if (task.goal == Goal::Counts) counts_.emplace(task, plan);
   if (task.goal != Goal::Marginals) return;
   const Problem& problem = plan.problem;
@@ -114,23 +115,41 @@ void Reader::read_marginals(const double* results, std::span<const State> cells,
 
 void Reader::read_joint(const double* results, std::span<const State> cells, std::vector<double>& values) const {
   values.assign(task_.value_count(), 0);
-  const Scope& scope = plan_.schedule.tables[plan_.schedule.results[0]].scope;
-  std::vector<State> sizes;
-  for (const Variable variable : scope) sizes.push_back(plan_.problem.sizes[variable]);
-  std::vector<State> digits(scope.size());
-  std::vector<State> states(plan_.problem.sizes.size());
-  do {
-    for (std::size_t i = 0; i < scope.size(); ++i) states[scope[i]] = digits[i];
-    std::size_t place = 0;
-    for (const NodeId target : task_.targets)
-      place = place * task_.graph.sizes[target] + target_state(static_cast<Variable>(target), states, cells);
-    values[place] = *std::exchange(results, results + plan_.rows);
-  } while (next_combination(digits, sizes));
+  std::size_t start = 0;
+  for (const auto& [target, stride] : certain_)
+    start += stride * static_cast<std::size_t>(target_state(target, {}, cells));
+  for (std::size_t i = 0; i < places_.size(); ++i) values[start + places_[i]] = results[i * plan_.rows];
+}
+
+void Reader::find_joint_places() {
+  const Problem& problem = plan_.problem;
+  std::map<Variable, std::uint32_t> strides;
+  auto stride = static_cast<std::uint32_t>(task_.value_count());
+  for (const NodeId node : task_.targets) {
+    const auto target = static_cast<Variable>(node);
+    strides[target] = stride /= task_.graph.sizes[target];
+    if (!problem.is_free(target)) certain_.emplace_back(target, stride);
+  }
+  places_ = {0};
+  for (const Variable variable : plan_.schedule.tables[plan_.schedule.results[0]].scope) {
+    for (const std::uint32_t start : std::exchange(places_, {})) {
+      for (State state = 0; state < problem.sizes[variable]; ++state)
+        places_.push_back(start + strides[variable] * problem.original(variable, state));
+    }
+  }
 }
 
 // Each decision knows exactly what its options cost, so the next best assignment departs from an
 // earlier one at a single decision and is greedy after it (Lawler's partition).
 void Reader::read_best(Trace& trace, Result& result) const {
+  if (task_.count == 1) {
+    for (const Decision& decision : decisions_) {
+      trace.score(decision);
+      trace.choose(decision, std::ranges::max_element(trace.scores) - trace.scores.begin());
+    }
+    trace.append_targets(result.assignments);
+    return result.log_probabilities.push_back(result.log_evidence);
+  }
   struct Departure {
     std::shared_ptr<const std::vector<State>> from;
     std::size_t decision;

@@ -55,6 +55,7 @@ class Reader {
   struct Trace;
 
   void find_decisions();
+  void find_joint_places();
   [[nodiscard]] State target_state(Variable target, std::span<const State> free, std::span<const State> cells) const;
   void read_marginals(const double* results, std::span<const State> cells, std::vector<double>& values) const;
   void read_joint(const double* results, std::span<const State> cells, std::vector<double>& values) const;
@@ -63,8 +64,9 @@ class Reader {
 
   const Task& task_;
   const Plan& plan_;
-  std::vector<std::uint32_t> places_;                        ///< Of each result cell among the marginals.
-  std::vector<std::pair<Variable, std::uint32_t>> certain_;  ///< Targets that are not free, and their places.
+  std::vector<std::uint32_t> places_;  ///< Of each result cell among the values.
+  std::vector<std::pair<Variable, std::uint32_t>>
+      certain_;  ///< Targets that are not free, and their places or strides.
   std::optional<CountReader> counts_;
   std::vector<Decision> decisions_;  ///< In the order in which they are made.
 };

@@ -268,6 +268,13 @@ class Scheduler {
 
 }  // namespace
 
+double terms_of(const Problem& problem, const Schedule& schedule) {
+  double terms = 0;
+  for (const Schedule::Contraction& step : schedule.contractions)
+    terms += static_cast<double>(schedule.tables[step.out].cells) * static_cast<double>(problem.cells(step.eliminated));
+  return terms;
+}
+
 Schedule make_schedule(const Task& task, const Problem& problem, const EliminationOrder& order) {
   return Scheduler(task, problem, order).run();
 }

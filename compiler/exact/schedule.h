@@ -44,6 +44,9 @@ struct Schedule {
   TableId total = one;
 };
 
+/// The products that it takes, with no zeros skipped.
+double terms_of(const Problem& problem, const Schedule& schedule);
+
 Schedule make_schedule(const Task& task, const Problem& problem, const EliminationOrder& order);
 
 /// Makes `evidence` the product of all inputs over the Kept variables, unnormalised. For marginals

@@ -8,6 +8,7 @@
 
 #include "compiler/gibbs/blocks.h"
 #include "compiler/search/solver.h"
+#include "runtime/interrupt.h"
 #include "runtime/parallel.h"
 #include "runtime/random.h"
 
@@ -78,6 +79,7 @@ class Gibbs {
                 run_.listing != nullptr);
       if (run_.listing != nullptr) list_samples(*page);
       answers.progress(static_cast<double>(done) / static_cast<double>(wanted_));
+      runtime::poll();
     }
     if (sweeps >= shortest_window) r_hat = disagreement();
     if (!is_exact) require_agreement(r_hat);

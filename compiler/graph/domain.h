@@ -1,6 +1,8 @@
 // Nodes and their states, by number and by name.
 #pragma once
 
+#include <qbn/request.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -10,21 +12,6 @@
 #include <vector>
 
 namespace qbn {
-
-/// A node's position in its Network. It reads as an index, but no index becomes one by accident.
-class NodeId {
- public:
-  NodeId() = default;
-  explicit NodeId(std::size_t index) : index_(static_cast<std::uint32_t>(index)) {}
-  operator std::uint32_t() const { return index_; }
-
- private:
-  std::uint32_t index_ = 0;
-};
-
-/// A state's position in its Domain. It is a plain integer because Programs read arrays of them.
-using State = std::int32_t;
-constexpr State unobserved = -1;
 
 /// A state for each node of a Network.
 using Assignment = std::span<const State>;

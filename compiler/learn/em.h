@@ -12,11 +12,7 @@
 
 namespace qbn::learn {
 
-struct Settings {
-  double prior = 1;
-  std::optional<int> starts;  ///< By default 5 if some node is hidden, and otherwise 1.
-  int rounds = 500;           ///< From each start.
-  double tolerance = 1e-9;    ///< It stops when three rounds gain less than this share of the objective.
+struct Settings : FitOptions {
   std::uint64_t seed = 0;
 };
 

@@ -22,7 +22,7 @@ Counts sum_blocks(std::size_t blocks, std::size_t cells, const Resources& resour
   std::size_t next = 0;
   const auto begin = [&](std::size_t slot) {
     if (next == blocks) return false;
-    resources.on_block();
+
     slots[slot].first = next;
     prepare(next++, slot);
     return true;
@@ -40,9 +40,10 @@ class CaseCounter {
   CaseCounter(const Network& network, std::size_t cells, const CaseTable& data, Resources resources)
       : network_(network),
         cells_(cells),
-        resources_(std::move(resources)),
+        resources_(resources),
         columns_(data.nodes.begin(), data.nodes.end()),
-        kernels_(resources_.engine) {
+        own_kernels_(resources_.engine),
+        kernels_(resources.kernels != nullptr ? *resources.kernels : own_kernels_) {
     // Equal rows are worked out once.
     boost::unordered_map<std::string_view, std::size_t, std::hash<std::string_view>> positions;
     for (std::size_t r = 0; r < data.rows; ++r) {
@@ -93,7 +94,8 @@ class CaseCounter {
   std::size_t cells_;
   Resources resources_;
   std::vector<Variable> columns_;
-  exact::Kernels kernels_;
+  exact::Kernels own_kernels_;
+  exact::Kernels& kernels_;
   std::vector<Distinct> distinct_;
   std::vector<State> states_;
 };
@@ -103,8 +105,8 @@ class SequenceCounter {
   SequenceCounter(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data, Resources resources)
       : cells_(cells),
         data_(std::move(data)),
-        resources_(std::move(resources)),
-        edges_(data_->edges()),
+        resources_(resources),
+        edges_(edges_of(*data_)),
         sweepers_([this, &network] {
           return std::make_unique<temporal::Sweeper>(
               temporal::Series{
@@ -153,14 +155,12 @@ void Counts::add(const Counts& other) {
 }
 
 Expectation expect_in_cases(const Network& network, std::size_t cells, const CaseTable& data, Resources resources) {
-  return [counter = std::make_shared<CaseCounter>(network, cells, data, std::move(resources))] {
-    return counter->count();
-  };
+  return [counter = std::make_shared<CaseCounter>(network, cells, data, resources)] { return counter->count(); };
 }
 
 Expectation expect_in_sequences(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data,
                                 Resources resources) {
-  return [counter = std::make_shared<SequenceCounter>(network, cells, std::move(data), std::move(resources))] {
+  return [counter = std::make_shared<SequenceCounter>(network, cells, std::move(data), resources)] {
     return counter->count();
   };
 }

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "compiler/codegen/engine.h"
 #include "compiler/data/cases.h"
+#include "compiler/exact/machine.h"
 
 namespace qbn::learn {
 
@@ -21,7 +21,7 @@ struct Resources {
   Engine engine = Engine::Auto;
   int threads = 1;
   double memory = 0;
-  std::function<void()> on_block = [] {};  ///< Between pieces of a pass. It may throw to stop.
+  exact::Kernels* kernels = nullptr;  ///< To use in place of its own.
 };
 
 /// Each call reads the network's present numbers. Its zeros may only grow. Sums are taken in fixed
@@ -35,8 +35,8 @@ Expectation expect_in_sequences(const Network& network, std::size_t cells, std::
 
 inline Expectation expect(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data,
                           Resources resources) {
-  return network.is_dynamic() ? expect_in_sequences(network, cells, std::move(data), std::move(resources))
-                              : expect_in_cases(network, cells, *data, std::move(resources));
+  return network.is_dynamic() ? expect_in_sequences(network, cells, std::move(data), resources)
+                              : expect_in_cases(network, cells, *data, resources);
 }
 
 }  // namespace qbn::learn

@@ -8,7 +8,7 @@
 namespace qbn::learn {
 
 Folds::Folds(const CaseTable& data, bool is_series, int count, std::uint64_t seed)
-    : data_(data), is_series_(is_series), edges_(data.edges()), folds_(data.rows) {
+    : data_(data), is_series_(is_series), edges_(edges_of(data)), folds_(data.rows) {
   const auto folds = static_cast<std::size_t>(count);
   if (data.rows < folds) wrong_call("{} folds need as many rows, and {} has {}", count, data.name, data.rows);
   if (!is_series) {

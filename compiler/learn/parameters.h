@@ -49,6 +49,7 @@ class Parameters {
   [[nodiscard]] Numbers normalised(Numbers numbers) const;
   /// Writes the cells of `network`.
   void set(const Numbers& numbers);
+  [[nodiscard]] const Numbers& current() const { return current_; }
   /// A named number's value as last set, or nothing if no row has it.
   [[nodiscard]] std::optional<double> value_of(std::int32_t name) const;
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "compiler/support/stopwatch.h"
+#include "runtime/interrupt.h"
 #include "runtime/parallel.h"
 #include "runtime/random.h"
 
@@ -192,6 +193,7 @@ class Driver {
     const double done = std::max(attempts / static_cast<double>(run_.cycles),
                                  std::max(static_cast<double>(total_.kept), 1.0) / static_cast<double>(run_.samples));
     answers_.progress(done);
+    runtime::poll();
     const auto threads = static_cast<double>(std::min<std::size_t>(run_.threads, jobs_.size()));
     const double attempts_left =
         total_.kept == 0 ? std::min(attempts / done, 10 * attempts) : attempts / done - attempts;

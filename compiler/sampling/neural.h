@@ -2,7 +2,6 @@
 // network using a multistate neural network", equations 2 to 4).
 #pragma once
 
-#include "compiler/sampling/neural_parameters.h"
 #include "compiler/sampling/sampler.h"
 
 namespace qbn::sampling {

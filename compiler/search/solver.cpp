@@ -8,16 +8,18 @@
 #include <optional>
 #include <utility>
 
+#include "runtime/interrupt.h"
 #include "runtime/random.h"
 
 namespace qbn {
 
-class Solver::Clauses final : public BitSink {
+class Solver::Clauses final : public BitSink, CaDiCaL::Terminator {
  public:
   explicit Clauses(Guard guard) : guard_(std::move(guard)) {
     sat.set("quiet", 1);
     // Those trial assignments would ignore the phases that steer it.
     sat.set("lucky", 0);
+    if (runtime::Interrupt::current() != nullptr) sat.connect_terminator(this);
     add({fresh()});
   }
 
@@ -57,6 +59,7 @@ class Solver::Clauses final : public BitSink {
   }
 
  private:
+  bool terminate() override { return runtime::should_stop(); }
   Bit fresh() { return ++count; }
   void add(std::initializer_list<Bit> clause) { require(clause, std::nullopt); }
 
@@ -74,6 +77,7 @@ std::optional<bool> Solver::is_possible(int dead_ends) {
   clauses_->sat.limit("conflicts", dead_ends);
   constexpr int satisfiable = 10;
   const int outcome = clauses_->sat.solve();
+  runtime::poll();
   return outcome == 0 ? std::nullopt : std::optional(outcome == satisfiable);
 }
 

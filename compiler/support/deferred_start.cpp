@@ -4,8 +4,10 @@
 #include <mutex>
 
 using Constructor = void (*)();
-extern "C" [[gnu::weak]] const Constructor qbn_llvm_constructors[], qbn_llvm_constructors_end[];
-extern "C" [[gnu::weak]] const Constructor qbn_antlr_constructors[], qbn_antlr_constructors_end[];
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] const Constructor qbn_llvm_constructors[],
+    qbn_llvm_constructors_end[];
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] const Constructor qbn_antlr_constructors[],
+    qbn_antlr_constructors_end[];
 
 namespace qbn {
 namespace {

@@ -1,7 +1,8 @@
-// Diagnostics, and the one exception that carries them to the user.
+// Making and collecting Errors. One with no diagnostics stands for a fault that has been reported already.
 #pragma once
 
 #include <fmt/core.h>
+#include <qbn/error.h>
 
 #include <optional>
 #include <set>
@@ -11,40 +12,6 @@
 #include "compiler/support/source.h"
 
 namespace qbn {
-
-/// The values are the command line's exit statuses.
-enum class Status : std::uint8_t { Answered = 0, Fault = 1, WrongCall = 2, Impossible = 3, Limit = 4 };
-
-enum class Severity : std::uint8_t { Error, Warning, Note };
-
-/// Holds copies, so it outlives the source that it quotes.
-struct Diagnostic {
-  Diagnostic(Severity severity, Location location, std::string message);
-
-  Severity severity;
-  std::string message;
-  std::string file;  ///< Empty if there is no place to point to.
-  std::size_t line = 0;
-  std::size_t column = 0;  ///< In characters, from 1.
-  std::string excerpt;     ///< The line, shortened if it is very long.
-  std::string marker;      ///< Carets that go under the excerpt.
-};
-
-std::string to_text(const Diagnostic& diagnostic, bool colour = false);
-
-class Error : public std::runtime_error {
- public:
-  /// With no diagnostics, it stands for a fault that has been reported already.
-  Error(Status status, std::vector<Diagnostic> diagnostics);
-  Error(Status status, Location location, std::string message);
-
-  [[nodiscard]] Status status() const { return status_; }
-  [[nodiscard]] const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }
-
- private:
-  Status status_;
-  std::vector<Diagnostic> diagnostics_;
-};
 
 template <class... Args>
 [[noreturn]] void fail(Location location, fmt::format_string<Args...> format, Args&&... args) {

@@ -57,6 +57,12 @@ std::string_view skip_byte_order_mark(std::string_view start, const std::string&
   return start.substr(start.starts_with("\xEF\xBB\xBF") ? 3 : 0);
 }
 
+SourcePtr make_source(std::string name, std::string text) {
+  if (text.size() > limits::file_bytes) exceed({}, limits::file_bytes, "bytes in {}", name);
+  text.erase(0, text.size() - skip_byte_order_mark(text, name).size());
+  return std::make_shared<const Source>(Source{std::move(name), std::move(text)});
+}
+
 SourcePtr read_source(const std::string& path, Location named_at) {
   InputFile file(path, named_at);
   Source source{path == "-" ? "stdin" : path, {}};
@@ -73,8 +79,7 @@ SourcePtr read_source(const std::string& path, Location named_at) {
     size += count;
   }
   source.text.resize(size);
-  source.text.erase(0, source.text.size() - skip_byte_order_mark(source.text, source.name).size());
-  return std::make_shared<const Source>(std::move(source));
+  return make_source(std::move(source.name), std::move(source.text));
 }
 
 }  // namespace qbn

@@ -50,6 +50,7 @@ class InputFile {
 /// Drops a UTF-8 byte-order mark from the start of a file, and refuses UTF-16 by name.
 std::string_view skip_byte_order_mark(std::string_view start, const std::string& path);
 
+SourcePtr make_source(std::string name, std::string text);
 SourcePtr read_source(const std::string& path, Location named_at = {});
 
 }  // namespace qbn

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -127,9 +128,13 @@ class ShallowParser final : public QbnParser {
   const Source& source_;
 };
 
+std::mutex parsers_in_use;
+
 template <class Read>
 auto with_parser(const Source& source, std::size_t offset, Report& report, Read read) {
   start_antlr();
+  // The generated parsers share their caches, which ANTLR 4.9 does not guard in full.
+  const std::scoped_lock lock(parsers_in_use);
   ByteStream bytes(source.text, offset);
   QbnLexer lexer(&bytes);
   antlr4::ListTokenSource laid_out(lay_out(lexer, source, report));

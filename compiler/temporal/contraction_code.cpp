@@ -68,7 +68,10 @@ View TableCode::contract(View& a, View& b, const Scope& eliminated, bool maximis
       b_.store(sink->buffer, sink->base, i, sink->merge(b_.load(sink->buffer, sink->base, i), out.cells[i]));
     return out;
   }
-  out.base = sink != nullptr ? sink->base : allocate(cells);
+  if (sink != nullptr)
+    out.base = sink->base;
+  else
+    allocate(out, cells);
   if (sink == nullptr && (sparse(out, a, b, eliminated, maximises) || sparse(out, b, a, eliminated, maximises)))
     return out;
   for (View* view : {&a, &b}) {

@@ -9,6 +9,7 @@
 namespace qbn::temporal {
 
 std::vector<Part> split_into_parts(const Network& network) {
+  if (!network.is_dynamic()) return {{network.all_nodes(), {}, {lower_to_factors(network, Reading::Probabilities)}}};
   const Dynamics& dynamics = network.dynamics.front();
   const std::size_t size = network.nodes.size();
   std::array slices{lower_to_factors(network, Reading::Probabilities),

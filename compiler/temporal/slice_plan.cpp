@@ -31,6 +31,12 @@ void prepare_values(SlicePlan& plan, Arithmetic arithmetic) {
 }
 
 [[noreturn]] void refuse(const Series& series, const Part& part, double cells) {
+  if (!series.network.is_dynamic()) {
+    throw Error(Status::Limit, {},
+                fmt::format("one plan for every pattern of blanks needs {:.1e} table cells, past the limit that "
+                            "--memory sets; name fewer inputs and outputs",
+                            cells));
+  }
   std::vector<std::string> names;
   for (const NodeId node : part.interface) names.push_back(series.network.nodes[node].name);
   throw Error(

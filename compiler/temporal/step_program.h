@@ -5,6 +5,8 @@
 // well each state explains the rest of the data.
 #pragma once
 
+#include <limits>
+
 #include "compiler/temporal/table_code.h"
 
 namespace qbn::temporal {
@@ -12,6 +14,9 @@ namespace qbn::temporal {
 enum class Job : std::uint8_t { Filter, Evidence, Smooth, Counts, Viterbi, Samples };
 
 constexpr bool looks_ahead(Job job) { return job >= Job::Smooth; }
+
+/// A product of probabilities above this has lost no digits.
+constexpr double least_safe_product = 0x1p-960;
 
 struct Series {
   const Network& network;
@@ -31,7 +36,7 @@ enum WorkSlot : std::uint8_t { LogEvidence = 0, LeastForward = 8, LeastBackward 
 /// Counts are added to cells of `values` that all rows share, and their log evidence comes from going backwards.
 ///
 /// `forward` and `backward` take a range of rows of later slices, and `first_forward` and
-/// `first_backward` do row 0 as the first slice.
+/// `first_backward` do row 0 as the first slice. A static network has only `first_forward`.
 struct StepProgram {
   runtime::Program program;
   Constants constants;
@@ -47,6 +52,8 @@ struct StepProgram {
   std::vector<Count> counts;
   /// No product of a slice's numbers is smaller, unless it is zero.
   double least_product = 1;
+  /// What the first slice adds to its log evidence from outside the arithmetic.
+  double log_constant = -std::numeric_limits<double>::infinity();
 };
 
 StepProgram write_step_program(const Series& series, Arithmetic arithmetic);

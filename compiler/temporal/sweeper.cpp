@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "compiler/support/stopwatch.h"
+#include "runtime/interrupt.h"
 #include "runtime/random.h"
 
 namespace qbn::temporal {
@@ -47,7 +48,7 @@ Sweeper::Compiled& Sweeper::in_logarithms() {
 
 bool Sweeper::is_safe(const Compiled& compiled, double forward, double backward) const {
   return series_.job == Job::Viterbi || &compiled == logarithmic_.get() ||
-         forward * backward * compiled.step.least_product > 0x1p-960;
+         forward * backward * compiled.step.least_product > least_safe_product;
 }
 
 double Sweeper::load(const Compiled& compiled, std::span<const double> logs, double* message) const {
@@ -73,6 +74,7 @@ void Sweeper::save(const Compiled& compiled, const double* message, std::span<do
 
 void Sweeper::run(Compiled& compiled, bool backward, std::span<const State> cells, std::size_t rows, bool has_first,
                   Stretch* out) {
+  runtime::poll();
   const Stopwatch watch;
   const auto call = [&](Entry entry, std::int64_t begin, std::int64_t end) {
     compiled.code.call(

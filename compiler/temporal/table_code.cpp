@@ -53,16 +53,17 @@ View TableCode::at(Scope scope, Buffer buffer, Value base) const {
   return view;
 }
 
-Value TableCode::allocate(std::size_t cells) {
-  return integer(static_cast<std::int64_t>(
-      std::exchange(constants_.work_size, constants_.work_size + runtime::round_up(cells, 8))));
+void TableCode::allocate(View& view, std::size_t cells) {
+  view.offset = static_cast<std::int64_t>(
+      std::exchange(constants_.work_size, constants_.work_size + runtime::round_up(cells, 8)));
+  view.base = integer(view.offset);
 }
 
 void TableCode::store(View& view) {
   if (view.base.valid()) return;
   if (view.constant.empty()) {
     view.buffer = work;
-    view.base = allocate(view.cells.size());
+    allocate(view, view.cells.size());
     for (std::size_t i = 0; i < view.cells.size(); ++i) b_.store(work, view.base, i, view.cells[i]);
     return;
   }

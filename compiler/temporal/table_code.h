@@ -31,6 +31,7 @@ struct View {
   Buffer buffer;
   Value base;                ///< Not valid while the table is only in `cells`.
   std::vector<Value> cells;  ///< A small table in registers.
+  std::int64_t offset = 0;   ///< The base, if it has been given room in the work buffer.
 
   /// For a constant: all its numbers, and the variables whose states pick a slice of them.
   struct Slice {
@@ -108,7 +109,7 @@ class TableCode {
   void each_vector(View& table, bool once, const std::function<void(Value position, Value cells)>& body);
   using Operation = Value (*)(runtime::Operand, runtime::Operand);
   Value reduce(View& table, Operation operation, const std::function<Value(Value)>& term);
-  Value allocate(std::size_t cells);
+  void allocate(View& view, std::size_t cells);
   /// Loops over the variables, and gives `body` each table's position.
   void for_each(std::span<const Variable> scope, const Views& views, const Bases& bases,
                 const std::function<void(const Bases&)>& body);

@@ -2,6 +2,9 @@
 //
 //   qbn_bench series MODEL.dbn SYMBOLS   steps a second for smoothing and Viterbi, and a checksum of each
 //   qbn_bench neural MODEL.dbn           cycles a second for a plain transcription, and for qbnc
+//   qbn_bench query MODEL CASES.csv      seconds to compile all marginals, for one case, and for each among many
+#include <qbn/qbn.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -11,7 +14,7 @@
 #include <random>
 
 #include "compiler/agent/window.h"
-#include "compiler/api/qbn.h"
+#include "compiler/api/api.h"
 #include "compiler/graph/probabilities.h"
 #include "compiler/sampling/model.h"
 #include "compiler/support/stopwatch.h"
@@ -62,7 +65,7 @@ void series(const Network& network, const std::string& path) {
 
 /// Equations 2 to 4 as they are printed. Returns the samples kept.
 int transcription(const sampling::Model& model, int cycles) {
-  const auto [beta, gamma, epsilon, random_order] = sampling::NeuralParameters{};
+  const auto [beta, gamma, epsilon, random_order] = NeuralParameters{};
   const Network& network = model.network;
   std::vector<State> z(network.nodes.size());
   std::vector<std::vector<double>> tables(z.size());
@@ -130,12 +133,42 @@ void neural(const Network& network) {
   fmt::print("{} {} {} {}\n", plain_cycles / plain, cycles / ours, exactly / decisions, kept);
 }
 
+void query(const Network& network, const std::string& path, const std::string& data) {
+  CaseReader reader(data, network, {});
+  CaseBlock cases;
+  reader.read(cases, 1'000'000);
+  std::vector<std::string> inputs;
+  std::vector<std::vector<State>> columns;
+  std::vector<const State*> pointers;
+  for (const NodeId node : reader.nodes()) {
+    for (columns.emplace_back(); columns.back().size() < cases.rows;)
+      columns.back().push_back(cases.row(columns.back().size())[inputs.size()]);
+    inputs.push_back(network.nodes[node].name);
+    pointers.push_back(columns.back().data());
+  }
+  const Model model = Model::load(path);
+  const Stopwatch watch;
+  const CompiledQuery compiled(model, "marginals", inputs);
+  const double compiling = watch.seconds();
+  std::vector<double> outputs(cases.rows * compiled.output_size());
+  std::vector<double> logarithms(cases.rows);
+  const double alone = best_seconds([&] {
+    for (std::size_t r = 0; r < cases.rows; ++r)
+      compiled.run(cases.row(r), std::span(outputs).first(compiled.output_size()));
+  });
+  const double together = best_seconds([&] { compiled.run(pointers, outputs, logarithms); });
+  fmt::print("{} {} {}\n", compiling, alone / static_cast<double>(cases.rows),
+             together / static_cast<double>(cases.rows));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   const Network network = load_model(arguments.at(1)).network;
-  arguments[0] == "series" ? series(network, arguments.at(2)) : neural(network);
+  if (arguments[0] == "series") series(network, arguments.at(2));
+  if (arguments[0] == "neural") neural(network);
+  if (arguments[0] == "query") query(network, arguments[1], arguments.at(2));
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;

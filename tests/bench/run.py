@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import agents
+import embedded
 import exact
 import learning
 import logic
@@ -28,6 +29,8 @@ SECTIONS = {
     "series": series.series,
     "em": learning.em,
     "baum-welch": learning.baum_welch,
+    "library": embedded.library,
+    "python": embedded.python,
     "agents": agents.agents,
     "curves": agents.curves,
     "parses": logic.parses,

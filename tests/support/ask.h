@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <map>
 
-#include "compiler/api/qbn.h"
+#include "compiler/api/api.h"
 
 namespace qbn::test {
 

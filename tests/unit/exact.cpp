@@ -100,7 +100,7 @@ std::vector<oracle::Worlds> write_table(Trial& trial, const TemporaryFolder& fol
   return fitting;
 }
 
-void check_table(Trial& trial) {
+void check_rows(Trial& trial) {
   const TemporaryFolder folder;
   const std::vector<oracle::Worlds> fitting = write_table(trial, folder);
   const auto each_row = [&](const std::string& query, const auto& check) {
@@ -146,8 +146,8 @@ std::string dense_model(int causes, int states) {
 
 TEST_CASE("one case") { for_random_models(800, plain, check_every_question); }
 TEST_CASE("one case with probabilities of 1e-300") { for_random_models(500, extreme, check_every_question); }
-TEST_CASE("a table of cases") { for_random_models(250, plain, check_table); }
-TEST_CASE("a table of cases with probabilities of 1e-300") { for_random_models(150, extreme, check_table); }
+TEST_CASE("a table of cases") { for_random_models(250, plain, check_rows); }
+TEST_CASE("a table of cases with probabilities of 1e-300") { for_random_models(150, extreme, check_rows); }
 
 TEST_CASE("interventions and soft evidence") {
   for_random_models(400, plain, [](Trial& trial) {

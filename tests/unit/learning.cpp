@@ -42,7 +42,7 @@ Network fitted(Learner& learner, const std::shared_ptr<const CaseTable>& data, c
     if (line.labels[1] > 1) REQUIRE(line.numbers[1] >= last[1]);
     last = {line.numbers[0], line.numbers[1]};
   });
-  learner.fit(learner.expectation(data, request, rounds), observed_nodes(*data), settings, rounds);
+  learner.fit(learner.expectation(data, request), observed_nodes(*data), settings, rounds);
   return learner.parameters.network;
 }
 
@@ -128,11 +128,10 @@ TEST_CASE("random models: likelihood, counts and the fitted text") {
         add_row(*data, cells);
         expected += oracle_evidence(trial.worlds, all);
       }
-      EachLine ignored({});
-      const learn::Expectation expectation = learner->expectation(data, trial.request, ignored);
+      const learn::Expectation expectation = learner->expectation(data, trial.request);
       if (!quasi) REQUIRE(expectation().log_likelihood == doctest::Approx(expected).epsilon(1e-9));
       check_gradient(*learner, expectation, trial.seed);
-      fitted(*learner, data, {.starts = 1, .rounds = 8}, trial.request);
+      fitted(*learner, data, {{.starts = 1, .rounds = 8}}, trial.request);
       check_text(*learner, "model.qbn", {.table = data});
     });
   }
@@ -158,11 +157,10 @@ TEST_CASE("random dynamic models: likelihood, counts and the fitted text") {
       expected += oracle_evidence(worlds, cells);
     }
     const Request request{.table = data, .engine = seed % 16 == 0 ? Engine::Jit : Engine::Interpreter};
-    EachLine ignored({});
-    const learn::Expectation expectation = learner->expectation(data, request, ignored);
+    const learn::Expectation expectation = learner->expectation(data, request);
     REQUIRE(expectation().log_likelihood == doctest::Approx(expected).epsilon(1e-9));
     check_gradient(*learner, expectation, seed);
-    fitted(*learner, data, {.starts = 1, .rounds = 4}, request);
+    fitted(*learner, data, {{.starts = 1, .rounds = 4}}, request);
     check_text(*learner, "model.dbn", request);
   }
 }
@@ -179,16 +177,14 @@ TEST_CASE("counts of wide, faint and cut-up models") {
                     false);
     const auto data = table_of({1, 2, 3});
     for (int step = 0; step < 1500; ++step) add_row(*data, {static_cast<State>(random() % 10) - 1, 1, 1});
-    EachLine ignored({});
-    check_gradient(learner, learner.expectation(data, {.engine = Engine::Jit}, ignored), 1);
+    check_gradient(learner, learner.expectation(data, {.engine = Engine::Jit}), 1);
   }
   Learner grid(model_from("for i in 1..8 { for j in 1..8 {\n node x[i, j]: 1..3 ~ if i > 1 && j > 1 then "
                           "table(x[i-1, j], x[i, j-1]) { _ -> any } else any } }"),
                false);
   const auto corner = table_of({63, 12});
   add_row(*corner, {1, unobserved});
-  EachLine ignored({});
-  check_gradient(grid, grid.expectation(corner, {.memory = 2e6}, ignored), 1);
+  check_gradient(grid, grid.expectation(corner, {.memory = 2e6}), 1);
 }
 
 TEST_CASE("tables are recovered from data with blanks, whatever the threads") {
@@ -234,7 +230,7 @@ TEST_CASE("a noisy OR with 100 parents is recovered") {
     add_row(*data, cells);
   }
   Learner learner(model_from("for i in 1..100 { node x[i]: bool ~ 0.02 }\nnode y: bool ~ or(x @ ?, true @ ?)"), false);
-  fitted(learner, data, {.tolerance = 1e-7});
+  fitted(learner, data, {{.tolerance = 1e-7}});
   const Node y = network_from(learner.write("model.qbn").text).nodes[parents];
   for (int i = 0; i < parents; ++i) CHECK(std::abs(row_of(y, i)[1] - weight(i)) < 0.09);
   CHECK(std::abs(row_of(y, parents)[1] - 0.05) < 0.01);

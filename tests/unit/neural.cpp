@@ -12,7 +12,7 @@ using namespace qbn;
 using namespace qbn::test;
 
 /// The worlds that it keeps, and how often.
-oracle::Worlds transcription(const oracle::Model& model, const sampling::NeuralParameters& p, int cycles) {
+oracle::Worlds transcription(const oracle::Model& model, const NeuralParameters& p, int cycles) {
   std::mt19937_64 random(1);
   const std::size_t count = model.nodes.size();
   oracle::World z(count);

@@ -1,0 +1,63 @@
+// What the command line and the public library are clients of: load a model, add evidence, and ask.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "compiler/api/answers.h"
+#include "compiler/codegen/engine.h"
+#include "compiler/data/cases.h"
+#include "compiler/elaborate/elaborate.h"
+
+namespace qbn {
+
+struct LoadedModel {
+  Network network;
+  std::vector<Diagnostic> warnings;
+  SourcePtr source;  ///< With the next, what it can be read again from.
+  Loading loading;
+};
+
+/// Any supported format, gzipped or not. The Error that it throws lists every fault in the file.
+LoadedModel load_model(const std::string& path, const Loading& loading = {});
+LoadedModel parse_model(SourcePtr source, const Loading& loading = {});
+
+struct WrittenModel {
+  std::string text;
+  std::vector<Diagnostic> warnings;
+};
+
+/// In the format that the extension of `path` gives. What that cannot hold is an Error that names it.
+WrittenModel write_model(const Network& network, const std::string& path);
+
+/// Each takes "node=state", or for a likelihood "node=0.2,0.7".
+void observe(Network& network, const std::string& finding);
+void intervene(Network& network, const std::string& finding);
+void add_likelihood(Network& network, const std::string& finding);
+void observe(Network& network, NodeId node, State state, Location location = {});
+void intervene(Network& network, NodeId node, State state, Location location = {});
+void add_likelihood(Network& network, NodeId node, std::vector<double> weights, Location location = {});
+
+constexpr std::array<std::string_view, 7> method_names{"exact",  "ancestral",       "weighted", "gibbs",
+                                                       "neural", "neural-weighted", "policy"};
+constexpr std::array<std::string_view, 3> engine_names{"auto", "interpreter", "jit"};
+std::vector<std::string> question_names();
+
+inline bool has_data(const Request& request) { return !request.data.empty() || request.table; }
+inline bool has_sequences(const Request& request) {
+  return !request.by.empty() || (request.table && !request.table->starts.empty());
+}
+std::unique_ptr<CaseReader> open_data(const Request& request, const Network& network);
+
+namespace exact {
+class Kernels;
+}
+
+/// Impossible evidence throws, with Status::Impossible; among many cases, only after the rest are answered.
+/// `kernels` are for Engine::Auto, and keep their code from one call to the next.
+void answer(Network network, const Request& request, Answers& answers, exact::Kernels* kernels = nullptr);
+
+/// What the first question would be compiled to.
+std::string emit(Network network, const Request& request, Stage stage);
+
+}  // namespace qbn

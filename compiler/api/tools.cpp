@@ -1,0 +1,120 @@
+#include "compiler/api/tools.h"
+
+#include <optional>
+#include <utility>
+
+#include "compiler/api/question.h"
+#include "compiler/api/selection.h"
+#include "compiler/formats/writing.h"
+#include "compiler/graph/dynamics.h"
+#include "compiler/standalone/build.h"
+#include "compiler/tools/picture.h"
+
+namespace qbn {
+namespace {
+
+/// Keeps the last line of an answer.
+class Sitting final : public Answers {
+ public:
+  explicit Sitting(const Warn& warn) : warn_(warn) {}
+
+  Picture picture;
+  std::uint64_t lines = 0;
+
+ private:
+  class Sheet final : public Page {
+   public:
+    explicit Sheet(Sitting& sitting) : sitting_(sitting) {}
+    void add(const Line& line) override {
+      ++lines_;
+      last_ = {{}, {line.states.begin(), line.states.end()}, {line.values.begin(), line.values.end()}};
+    }
+    void commit() override {
+      if (lines_ > 0) sitting_.picture = std::move(last_);
+      sitting_.lines += std::exchange(lines_, 0);
+    }
+    [[nodiscard]] bool full() const override { return false; }
+
+   private:
+    Sitting& sitting_;
+    Picture last_;
+    std::uint64_t lines_ = 0;
+  };
+
+  void begin(const Network& /*network*/, Heading /*heading*/) override {}
+  std::unique_ptr<Page> page() override { return std::make_unique<Sheet>(*this); }
+  void warn(const Diagnostic& warning) override { warn_(warning); }
+
+  const Warn& warn_;
+};
+
+Picture sit_for_picture(const Network& network, Request request, std::optional<std::uint64_t> solution,
+                        const Warn& warn) {
+  const bool by_default = request.queries.empty() && !solution;
+  if (by_default && first_quasi_node(network) != nullptr) return {};
+  if (request.queries.empty()) request.queries = {by_default ? "marginals" : "solutions"};
+  const std::string& query = request.queries[0];
+  if (request.queries.size() > 1 ||
+      (query != "solutions" && query != "samples" && query != "mpe" && (query != "marginals" || solution)))
+    wrong_call("draw shows marginals, or one of the solutions, samples or mpe");
+  const std::uint64_t wanted = solution.value_or(1);
+  if (query == "solutions") request.limit = wanted;
+  if (query == "samples") request.samples = wanted;
+  if (query == "mpe") request.top = wanted;
+  request.only.clear();
+  request.steps.reset();
+  Sitting sitting(warn);
+  try {
+    answer(network, request, sitting);
+  } catch (const Error& error) {
+    if (!by_default || error.status() < Status::Impossible) throw;
+    warn({Severity::Warning, {}, fmt::format("there are no marginals to draw: {}", error.diagnostics().at(0).message)});
+    return {};
+  }
+  if (sitting.lines < wanted) fail({}, "there is no solution {}: the last is {}", wanted, sitting.lines);
+  return std::move(sitting.picture);
+}
+
+}  // namespace
+
+Network as_static(Network network, const Request& request) {
+  return network.is_dynamic() ? unroll(network, request.steps.value_or(2)) : std::move(network);
+}
+
+std::string draw_model(Network network, const Request& request, std::optional<std::uint64_t> solution,
+                       const Warn& warn) {
+  if (has_data(request)) wrong_call("draw shows one case; give its evidence with --observe");
+  network = as_static(std::move(network), request);
+  std::vector<NodeId> shown = find_only(network, request.only);
+  Picture picture = sit_for_picture(network, request, solution, warn);
+  picture.shown = std::move(shown);
+  return to_dot(network, picture);
+}
+
+Ends find_ends(Network& network, std::string_view question, std::span<const std::string> inputs,
+               std::span<const std::string> outputs) {
+  if (network.nodes.empty()) fail({}, "the model has no nodes");
+  require_numbers_for(question, network);
+  if (network.is_dynamic() && !network.dynamics.front().findings.empty())
+    wrong_call("the evidence of single steps comes with the inputs");
+  Ends ends{find_only(network, inputs, "--inputs"),
+            outputs.empty() ? network.all_nodes() : find_only(network, outputs, "--outputs")};
+  for (const std::vector<NodeId>* nodes : {&ends.inputs, &ends.outputs}) {
+    std::vector<bool> named(network.nodes.size());
+    for (const NodeId node : *nodes) {
+      if (named[node]) wrong_call("{} is named twice", network.nodes[node].name);
+      named[node] = true;
+    }
+  }
+  return ends;
+}
+
+BuiltModel build_model(Network network, const BuildOptions& options) {
+  auto [inputs, outputs] = find_ends(network, "build", options.inputs, options.outputs);
+  const std::string name = identifiers_for({{std::string_view(options.name)}})[0];
+  return standalone::build_object(
+      {network, temporal::Job::Filter, std::move(inputs), std::move(outputs), memory_for({.memory = options.memory})},
+      name, options);
+}
+
+}  // namespace qbn

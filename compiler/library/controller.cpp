@@ -1,0 +1,70 @@
+#include <qbn/compiled.h>
+
+#include <optional>
+
+#include "compiler/agent/trials.h"
+#include "compiler/api/question.h"
+#include "compiler/elaborate/elaborate.h"
+#include "compiler/library/model_data.h"
+#include "runtime/random.h"
+
+namespace qbn {
+
+struct Controller::Data {
+  Data(Model given, const Request& request)
+      : model(std::move(given)),
+        request(request),
+        world(network_of(model),
+              request.until.empty() ? nullptr : elaborate_condition(network_of(model), "until", request.until)),
+        minds(make_minds(request, world, agent::starting_beliefs(world))) {}
+
+  Model model;
+  Request request;
+  agent::World world;
+  agent::Minds minds;
+  std::unique_ptr<agent::Mind> mind = minds();
+  std::vector<agent::Step> history;
+  agent::Belief belief;
+  State last_action = unobserved;
+  std::uint64_t decisions = 0;
+};
+
+Controller::Controller(const Model& model, const Request& request) {
+  check_request(request, network_of(model));
+  if (!model.is_dynamic() || !network_of(model).dynamics.front().agent) wrong_call("the model has no agent");
+  data_ = watched(request.progress, [&] { return std::make_unique<Data>(model, request); });
+  restart();
+}
+
+Controller::Controller(Controller&&) noexcept = default;
+Controller::~Controller() = default;
+
+NodeId Controller::action() const { return data_->world.agent.action; }
+const std::vector<NodeId>& Controller::sensors() const { return data_->world.agent.sensors; }
+
+void Controller::restart() {
+  data_->history.clear();
+  data_->belief = {{data_->world.before_start(), 1}};
+  data_->last_action = unobserved;
+  data_->mind->begin_trial();
+}
+
+State Controller::act(std::span<const State> shown, std::optional<State> taken) {
+  Data& own = *data_;
+  const Network& network = network_of(own.model);
+  if (shown.size() != sensors().size()) wrong_call("this agent has {} sensors, not {}", sensors().size(), shown.size());
+  agent::Step step{taken.value_or(own.last_action), {shown.begin(), shown.end()}};
+  check_state(network.nodes[action()], step.action);
+  for (std::size_t i = 0; i < shown.size(); ++i) check_state(network.nodes[sensors()[i]], shown[i]);
+  agent::Belief belief = own.world.update(own.belief, step, agent::Reading::AsTrialGoesOn);
+  if (belief.empty())
+    throw Error(Status::Impossible, {}, "this step is impossible after those before it, or the trial ends with it");
+  own.belief = std::move(belief);
+  own.history.push_back(std::move(step));
+  own.last_action = unobserved;
+  const agent::Situation situation{own.history, own.world.allowed(own.belief),
+                                   runtime::derive_key(own.request.seed, own.decisions++)};
+  return own.last_action = watched(own.request.progress, [&] { return own.mind->decide(situation).action; });
+}
+
+}  // namespace qbn

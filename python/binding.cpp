@@ -1,0 +1,357 @@
+// The public C++ interface, name for name. The package around it adds only names and frames.
+//
+// Long calls release the GIL, having copied the Model, which another thread may then change.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/function.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+#include <qbn/qbn.h>
+
+#include <cmath>
+#include <functional>
+#include <optional>
+
+namespace nb = nanobind;
+
+template <>
+struct nb::detail::type_caster<qbn::NodeId> {
+  NB_TYPE_CASTER(qbn::NodeId, const_name("int"))  // NOLINT(readability-identifier-naming)
+
+  bool from_python(handle source, std::uint8_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    std::uint32_t index = 0;
+    const bool fits = try_cast(source, index);
+    value = qbn::NodeId(index);
+    return fits;
+  }
+  static handle from_cpp(qbn::NodeId node, rv_policy /*policy*/, cleanup_list* /*cleanup*/) noexcept {
+    return PyLong_FromUnsignedLong(node);
+  }
+};
+
+namespace {
+
+using namespace qbn;
+
+template <class T>
+using Array = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+std::vector<double> to_vector(const Array<double>& array) { return {array.data(), array.data() + array.size()}; }
+
+nb::object to_array(std::vector<double> values) {
+  return nb::ndarray<nb::numpy, double>(values.data(), {values.size()}).cast(nb::rv_policy::copy);
+}
+
+template <auto member>
+auto view(Answer& answer) {
+  auto& items = answer.*member;
+  return nb::ndarray<nb::numpy, typename std::decay_t<decltype(items)>::value_type>(items.data(), {items.size()});
+}
+
+/// Lets Ctrl-C through, and then tells `user`, who stops the work by raising.
+Progress interruptible(std::function<void(double)> user = {}) {
+  return [user = std::move(user)](double share) {
+    const nb::gil_scoped_acquire held;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    if (user) user(share);
+    return true;
+  };
+}
+
+template <class Work>
+auto released(const Model& shared, const Work& work) {
+  const Model model = shared;  // NOLINT(performance-unnecessary-copy-initialization)
+  const nb::gil_scoped_release free;
+  return work(model);
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const nb::object raised =
+        nb::module_::import_("qbn.errors").attr("from_status")(static_cast<int>(error.status()), error.diagnostics());
+    PyErr_SetObject(raised.type().ptr(), raised.ptr());
+  }
+}
+
+/// Marginals as nested dictionaries, with the keys made once.
+class Marginals {
+ public:
+  Marginals(const Model& model, const std::vector<std::string>& inputs, const std::vector<std::string>& outputs)
+      : query_(released(model, [&](const Model& own) {
+          return CompiledQuery(own, "marginals", inputs, outputs, {Engine::Auto, {}, interruptible()});
+        })) {
+    for (const NodeId node : query_.outputs()) {
+      std::vector<nb::object>& keys = keys_.emplace_back(1, nb::cast(model.name(node)));
+      for (const std::string& state : model.states(node)) keys.push_back(nb::cast(state));
+    }
+  }
+
+  [[nodiscard]] bool is_quick() const { return query_.has_plan(true); }
+
+  /// None if the evidence is impossible.
+  [[nodiscard]] nb::object run(const std::vector<std::pair<NodeId, State>>& findings) const {
+    std::vector<State> inputs(query_.inputs().size(), unobserved);
+    for (const auto& [node, state] : findings) inputs.at(node) = state;
+    std::vector<double> values(query_.output_size());
+    if (const nb::gil_scoped_release free; std::isinf(query_.run(inputs, values))) values.clear();
+    if (values.empty()) return nb::none();
+    nb::dict all;
+    auto value = values.begin();
+    for (const std::vector<nb::object>& keys : keys_) {
+      nb::dict own;
+      for (const nb::object& state : std::span(keys).subspan(1)) own[state] = *value++;
+      all[keys[0]] = own;
+    }
+    return all;
+  }
+
+ private:
+  CompiledQuery query_;
+  std::vector<std::vector<nb::object>> keys_;
+};
+
+void set_table(Request& request, std::vector<NodeId> nodes, const std::vector<Array<State>>& columns, std::size_t rows,
+               std::vector<std::size_t> starts, std::uint64_t first_row) {
+  CaseTable table{"data", std::move(nodes),  rows,     std::vector<State>(rows * columns.size()),
+                  {},     std::move(starts), first_row};
+  for (const Array<State>& column : columns) {
+    if (column.size() != rows) throw nb::value_error("the columns differ in length");
+  }
+  for (std::size_t r = 0; r < rows; ++r) {
+    for (std::size_t c = 0; c < columns.size(); ++c) table.cells[r * columns.size() + c] = columns[c].data()[r];
+  }
+  request.table = std::make_shared<const CaseTable>(std::move(table));
+}
+
+void bind_requests(nb::module_& m) {
+  nb::enum_<Engine>(m, "Engine")
+      .value("auto", Engine::Auto)
+      .value("interpreter", Engine::Interpreter)
+      .value("jit", Engine::Jit);
+  nb::enum_<Method>(m, "Method")
+      .value("exact", Method::Exact)
+      .value("ancestral", Method::Ancestral)
+      .value("weighted", Method::Weighted)
+      .value("gibbs", Method::Gibbs)
+      .value("neural", Method::Neural)
+      .value("neural_weighted", Method::NeuralWeighted)
+      .value("policy", Method::Policy);
+  nb::class_<NeuralParameters>(m, "NeuralParameters")
+      .def_rw("beta", &NeuralParameters::beta)
+      .def_rw("gamma", &NeuralParameters::gamma)
+      .def_rw("epsilon", &NeuralParameters::epsilon)
+      .def_rw("random_order", &NeuralParameters::random_order);
+  nb::class_<Request>(m, "Request")
+      .def(
+          "__init__",
+          [](Request* self, std::function<void(double)> progress) {
+            new (self) Request{.progress = interruptible(std::move(progress))};
+          },
+          nb::arg("progress").none())
+      .def_rw("queries", &Request::queries)
+      .def_rw("only", &Request::only)
+      .def_rw("steps", &Request::steps)
+      .def_rw("method", &Request::method)
+      .def_rw("samples", &Request::samples)
+      .def_rw("cycles", &Request::cycles)
+      .def_rw("limit", &Request::limit)
+      .def_rw("top", &Request::top)
+      .def_rw("trials", &Request::trials)
+      .def_rw("until", &Request::until)
+      .def_rw("seed", &Request::seed)
+      .def_rw("chains", &Request::chains)
+      .def_rw("neural", &Request::neural)
+      .def_rw("memory", &Request::memory)
+      .def_rw("engine", &Request::engine)
+      .def_rw("threads", &Request::threads)
+      .def("set_table", set_table);
+  nb::class_<FitOptions>(m, "FitOptions")
+      .def(nb::init<bool, double, std::optional<int>, int, double, int, std::string>(), nb::arg("refit"),
+           nb::arg("prior"), nb::arg("starts").none(), nb::arg("rounds"), nb::arg("tolerance"), nb::arg("folds"),
+           nb::arg("target"));
+}
+
+void bind_answers(nb::module_& m) {
+  nb::class_<Diagnostic>(m, "Diagnostic")
+      .def_prop_ro("severity", [](const Diagnostic& self) { return static_cast<int>(self.severity); })
+      .def_ro("message", &Diagnostic::message)
+      .def_ro("file", &Diagnostic::file)
+      .def_ro("line", &Diagnostic::line)
+      .def_ro("column", &Diagnostic::column)
+      .def("__str__", [](const Diagnostic& self) { return to_text(self); });
+  nb::class_<Columns::Node>(m, "Node").def_ro("name", &Columns::Node::name).def_ro("states", &Columns::Node::states);
+  nb::class_<Columns>(m, "Columns")
+      .def_ro("question", &Columns::question)
+      .def_ro("nodes", &Columns::nodes)
+      .def_ro("states", &Columns::states)
+      .def_ro("values", &Columns::values)
+      .def_ro("errors", &Columns::errors)
+      .def_ro("labels", &Columns::labels)
+      .def_ro("numbers", &Columns::numbers)
+      .def_ro("texts", &Columns::texts)
+      .def_ro("list", &Columns::list)
+      .def_ro("remark", &Columns::remark);
+  nb::class_<Answer>(m, "Answer")
+      .def_prop_ro("columns", [](const Answer& self) { return self.columns.get(); })
+      .def_ro("lines", &Answer::lines)
+      .def_prop_ro("states", view<&Answer::states>)
+      .def_prop_ro("values", view<&Answer::values>)
+      .def_prop_ro("errors", view<&Answer::errors>)
+      .def_prop_ro("labels", view<&Answer::labels>)
+      .def_prop_ro("numbers", view<&Answer::numbers>)
+      .def_prop_ro("impossible", view<&Answer::impossible>)
+      .def_ro("texts", &Answer::texts)
+      .def_ro("lists", &Answer::lists)
+      .def_ro("notes", &Answer::notes);
+  nb::class_<AnswerStream>(m, "AnswerStream")
+      .def(nb::init<Model, Request>())
+      .def("next", &AnswerStream::next, nb::call_guard<nb::gil_scoped_release>());
+  nb::class_<Fit>(m, "Fit")
+      .def_ro("model", &Fit::model)
+      .def_ro("report", &Fit::report)
+      .def_prop_ro("parameters", [](const Fit& self) { return to_array(self.parameters); });
+}
+
+void bind_model(nb::module_& m) {
+  const auto slice = [](bool initial) { return initial ? Model::Slice::First : Model::Slice::Later; };
+  nb::class_<Model>(m, "Model")
+      .def(nb::init<>())
+      .def(nb::init<const Model&>())
+      .def_static(
+          "load",
+          [](const std::string& path, std::vector<std::string> definitions, bool from_disk) {
+            return Model::load(path, {std::move(definitions), {}, from_disk, interruptible()});
+          },
+          nb::call_guard<nb::gil_scoped_release>())
+      .def_static("parse",
+                  [](const nb::bytes& text, std::string name, std::vector<std::string> definitions,
+                     const nb::dict& files, bool from_disk) {
+                    LoadOptions options{std::move(definitions), {}, from_disk, interruptible()};
+                    for (const auto& [path, held] : files)
+                      options.files[nb::cast<std::string>(path)] = {nb::bytes(held).c_str(), nb::len(held)};
+                    std::string bytes(text.c_str(), text.size());
+                    const nb::gil_scoped_release free;
+                    return Model::parse(std::move(bytes), std::move(name), options);
+                  })
+      .def("files",
+           [](const Model& self) {
+             std::vector<std::pair<std::string, nb::bytes>> all;
+             for (const auto& [name, text] : self.files()) all.emplace_back(name, nb::bytes(text.data(), text.size()));
+             return all;
+           })
+      .def("warnings", &Model::warnings)
+      .def("is_dynamic", &Model::is_dynamic)
+      .def("size", &Model::size)
+      .def("node", &Model::node)
+      .def("state", &Model::state)
+      .def("find_state", &Model::find_state)
+      .def("name", &Model::name)
+      .def("states", &Model::states)
+      .def("parents", [=](const Model& self, NodeId node, bool initial) { return self.parents(node, slice(initial)); })
+      .def("table",
+           [=](const Model& self, NodeId node, bool initial) { return to_array(self.table(node, slice(initial))); })
+      .def("set_table", [=](Model& self, NodeId node, const Array<double>& table,
+                            bool initial) { self.set_table(node, to_vector(table), slice(initial)); })
+      .def("add_node",
+           [](Model& self, std::string name, std::vector<std::string> states, std::vector<NodeId> parents,
+              const Array<double>& table) {
+             return self.add_node(std::move(name), std::move(states), std::move(parents), to_vector(table));
+           })
+      .def("observe", &Model::observe)
+      .def("intervene", &Model::intervene)
+      .def("add_likelihood", &Model::add_likelihood)
+      .def("unrolled", &Model::unrolled)
+      .def("text", &Model::text)
+      .def("save", &Model::save);
+}
+
+void bind_compiled(nb::module_& m) {
+  nb::class_<Marginals>(m, "Marginals")
+      .def(nb::init<const Model&, const std::vector<std::string>&, const std::vector<std::string>&>())
+      .def("is_quick", &Marginals::is_quick)
+      .def("run", &Marginals::run);
+  nb::class_<Filter>(m, "Filter")
+      .def("__init__",
+           [](Filter* self, const Model& model, const std::vector<std::string>& inputs,
+              const std::vector<std::string>& outputs) {
+             released(model, [&](const Model& own) { new (self) Filter(own, inputs, outputs, {Engine::Auto}); });
+           })
+      .def("inputs", &Filter::inputs)
+      .def("outputs", &Filter::outputs)
+      .def("restart", &Filter::restart)
+      .def("step", [](Filter& self, const std::vector<State>& inputs) {
+        std::vector<double> values(self.output_size());
+        const double logarithm = self.step(inputs, values);
+        return std::pair(logarithm, std::move(values));
+      });
+  nb::class_<Controller>(m, "Controller")
+      .def("__init__",
+           [](Controller* self, const Model& model, const Request& request) {
+             released(model, [&](const Model& own) { new (self) Controller(own, request); });
+           })
+      .def("action", &Controller::action)
+      .def("sensors", &Controller::sensors)
+      .def("restart", &Controller::restart)
+      .def(
+          "act",
+          [](Controller& self, const std::vector<State>& sensors, std::optional<State> taken) {
+            return self.act(sensors, taken);
+          },
+          nb::arg("sensors"), nb::arg("taken").none(), nb::call_guard<nb::gil_scoped_release>());
+}
+
+void bind_functions(nb::module_& m) {
+  m.def("ask", [](const Model& model, const Request& request) {
+    return released(model, [&](const Model& own) { return ask(own, request); });
+  });
+  m.def("fit", [](const Model& model, const Request& request, const FitOptions& options) {
+    return released(model, [&](const Model& own) { return fit(own, request, options); });
+  });
+  m.def("fit_by_parts",
+        [](const Model& model, const nb::callable& sum, const Request& request, const FitOptions& options) {
+          const CountSum counts = [&](std::span<const double> parameters) {
+            const nb::gil_scoped_acquire held;
+            return to_vector(nb::cast<Array<double>>(sum(to_array({parameters.begin(), parameters.end()}))));
+          };
+          return released(model, [&](const Model& own) { return fit(own, counts, request, options); });
+        });
+  m.def("expected_counts",
+        [](const Model& model, const Array<double>& parameters, const Request& request, const FitOptions& options) {
+          return to_array(released(
+              model, [&](const Model& own) { return expected_counts(own, to_vector(parameters), request, options); }));
+        });
+  m.def("with_parameters", [](const Model& model, const Array<double>& parameters, bool refit) {
+    return released(model, [&](const Model& own) { return with_parameters(own, to_vector(parameters), {refit}); });
+  });
+  m.def("check", [](const Model& model, bool restricted) {
+    return released(model, [&](const Model& own) { return check(own, restricted); });
+  });
+  m.def("test_assertions", [](const Model& model, const Request& request) {
+    return released(model, [&](const Model& own) { return test_assertions(own, request); });
+  });
+  m.def(
+      "draw",
+      [](const Model& model, bool svg, const Request& request, std::optional<std::uint64_t> solution) {
+        return released(model, [&](const Model& own) { return draw(own, svg, request, solution); });
+      },
+      nb::arg("model"), nb::arg("svg"), nb::arg("request"), nb::arg("solution").none());
+}
+
+}  // namespace
+
+NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate);
+  bind_requests(m);
+  bind_model(m);
+  bind_answers(m);
+  bind_compiled(m);
+  bind_functions(m);
+}

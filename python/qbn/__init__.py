@@ -1,0 +1,23 @@
+"""Discrete probabilistic models: what is possible, how likely, what explains it best, and what to do."""
+
+from qbn.errors import Diagnostic, Error, ImpossibleEvidence, LimitError, ModelError, ModelWarning, WrongCall
+from qbn.learning import FitReport
+from qbn.model import Explanation, Model, load, parse
+from qbn.streams import Controller, Filter
+
+__all__ = [
+    "Controller",
+    "Diagnostic",
+    "Error",
+    "Explanation",
+    "Filter",
+    "FitReport",
+    "ImpossibleEvidence",
+    "LimitError",
+    "Model",
+    "ModelError",
+    "ModelWarning",
+    "WrongCall",
+    "load",
+    "parse",
+]

@@ -1,0 +1,51 @@
+// Lets a caller stop long work. It is per thread, so that inner loops need no parameter for it, and a
+// Pipeline passes it on to its workers.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <exception>
+#include <functional>
+#include <thread>
+
+namespace qbn::runtime {
+
+struct Interrupted {};
+
+class Interrupt {
+ public:
+  /// `go_on` is asked at short intervals, and only on this thread.
+  explicit Interrupt(std::function<bool()> go_on) : go_on_(std::move(go_on)) {}
+
+  /// Puts an Interrupt, or none, in force on this thread while it lives.
+  class Scope {
+   public:
+    explicit Scope(Interrupt* interrupt);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    Interrupt* outer_;
+  };
+
+  static Interrupt* current();
+  static constexpr std::chrono::milliseconds interval{20};
+
+ private:
+  friend bool should_stop();
+  friend void poll();
+
+  std::function<bool()> go_on_;
+  std::thread::id owner_ = std::this_thread::get_id();
+  std::chrono::steady_clock::time_point next_ = std::chrono::steady_clock::now() + interval;
+  std::exception_ptr thrown_;
+  std::atomic<bool> stopped_ = false;
+};
+
+/// For code that must not throw. It should call `poll` soon after.
+bool should_stop();
+/// Throws Interrupted, or whatever `go_on` threw.
+void poll();
+
+}  // namespace qbn::runtime

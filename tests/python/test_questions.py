@@ -1,0 +1,146 @@
+import doctest
+import itertools
+import math
+import os
+import pickle
+import signal
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import qbn
+from conftest import EXAMPLES
+
+
+def rain_given_wet(rain: float, sprinkler: float) -> float:
+    def wet(raining: bool) -> float:
+        return 1 - 0.99 * (0.1 if raining else 1) * (1 - 0.8 * sprinkler)
+
+    return rain * wet(True) / (rain * wet(True) + (1 - rain) * wet(False))
+
+
+def test_the_manual(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(EXAMPLES.parent)
+    page = Path("docs/python.md").read_text().replace("```", "\n")
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    failed, tried = runner.run(doctest.DocTestParser().get_doctest(page, {}, "python.md", None, 0))
+    assert tried > 0 and failed == 0
+
+
+def test_repeated_calls_keep_their_answers_and_errors(lawn: qbn.Model) -> None:
+    for _ in range(8):
+        assert lawn.marginals({"sky": "sunny"})["rain"]["true"] == pytest.approx(rain_given_wet(0.1, 0.5))
+        assert list(lawn.marginals({"SKY": "Cloudy", "rain": None}, only="rain")) == ["rain"]
+        with pytest.raises(qbn.ImpossibleEvidence, match="wet=false"):
+            lawn.marginals({"wet": False})
+        with pytest.raises(qbn.ImpossibleEvidence):
+            lawn.marginals({"sky": "sunny", "Sky": "cloudy"})
+    lawn.set_table("rain", [[0.5, 0.5], [0.2, 0.8]])
+    assert lawn.marginals({"sky": "sunny"})["rain"]["true"] == pytest.approx(rain_given_wet(0.5, 0.5))
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.Series([1, 2, None]),
+        pd.Series([1, 2, None], dtype="Int64"),
+        pd.Series([1, 2, np.nan], dtype="float32"),
+        pd.Series(["1", "2", pd.NA], dtype="string"),
+        pd.Series([1, "2", None], dtype=object),
+        pd.Series(pd.Categorical([1, 2, None], categories=[9, 2, 1])),
+    ],
+)
+def test_states_match_by_name(column: "pd.Series[int]") -> None:
+    model = qbn.parse("node x: {2, 0, 1} ~ uniform")
+    frame = pd.DataFrame({"x": column}).set_axis(["a", "b", "b"])
+    answer = model.marginals(frame)
+    assert answer.index.equals(frame.index)
+    np.testing.assert_allclose(answer["x"][["2", "0", "1"]], np.array([[0, 0, 3], [3, 0, 0], [1, 1, 1]]) / 3)
+
+
+def test_booleans_and_arrays() -> None:
+    model = qbn.parse("node x: {true, false} ~ [0.2, 0.8]")
+    assert model.marginals(np.array([[True], [False]]))["x"]["true"].tolist() == [1, 0]
+    assert model.marginals(pd.DataFrame({"x": [False, None]}, dtype="boolean"))["x"]["true"].tolist() == [0, 0.2]
+    with pytest.raises(qbn.ModelError, match="in row 0.*'1'"):
+        model.marginals(np.array([[1]]), columns=["x"])
+
+
+def test_frames(lawn: qbn.Model) -> None:
+    frame = pd.DataFrame({"id": [7, 8], "sky": ["sunny", "cloudy"], "wet": [True, False]}, index=[5, 3])
+    with pytest.raises(qbn.ModelError, match="no node 'id'"):
+        lawn.marginals(frame)
+    with pytest.warns(qbn.ModelWarning, match="data:2:1.*impossible"):
+        answer = lawn.marginals(frame, keep="id", only=["rain"])
+        best = lawn.mpe(frame, keep="id", top=2)
+        evidence = lawn.log_evidence(frame, keep="id")
+    assert answer["id"].tolist() == [7, 8]
+    assert answer["rain"]["true"][5] == pytest.approx(rain_given_wet(0.1, 0.5))
+    assert answer["rain"].loc[3].isna().all()
+    assert best.index.tolist() == [5, 5, 3] and best["sprinkler"].iloc[0] == "true"
+    assert evidence[3] == -math.inf
+    assert lawn.count(frame, keep="id").tolist() == [4, 0]
+    assert lawn.marginals(frame.iloc[:0], keep="id").empty
+
+
+def test_errors_carry_diagnostics() -> None:
+    with pytest.raises(qbn.ModelError) as caught:
+        qbn.parse("node x: bool ~ 0.5\nnode y: bool = z")
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (copy.diagnostics[0].line, copy.diagnostics[0].column) == (2, 16)
+    with pytest.raises(qbn.WrongCall):
+        qbn.parse("node x: bool ~ 0.5").marginals(samples=-1)
+    with pytest.raises(qbn.LimitError):
+        qbn.parse("node x: 1..9999999 ~ uniform")
+
+
+def test_counts_and_solutions_can_be_vast() -> None:
+    model = qbn.parse("param n = 1\nfor i in 1..n { node x[i]: bool ~ any }", {"n": 20_000})
+    assert model.count() == 2**20_000
+    assert len(list(itertools.islice(model.solutions(), 3))) == 3
+    assert list(qbn.parse("node x: bool = true").solutions({"x": False})) == []
+
+
+def test_sequences(umbrella: qbn.Model) -> None:
+    days = pd.DataFrame({"who": ["a", "a", "b"], "umbrella": [True, True, True]}, index=[4, 5, 6])
+    filtered = umbrella.filter(days, by="who")
+    np.testing.assert_allclose(filtered["rain"]["true"], [9 / 11, 0.883357, 9 / 11], rtol=1e-6)
+    assert filtered.index.tolist() == [4, 5, 6]
+    assert umbrella.smooth(days, by="who", steps=1).index.tolist() == [("a", 1), ("a", 2), ("a", 3), ("b", 1), ("b", 2)]
+    assert umbrella.log_evidence(days, by="who")["b"] == pytest.approx(math.log(0.55))
+    stream = umbrella.follow("umbrella")
+    assert [stream.step({"umbrella": True})["rain"]["true"] for _ in range(2)] == pytest.approx([9 / 11, 0.883357])
+
+    stuck = qbn.parse("node x: bool = prev x initially 0.5", name="m.dbn")
+    steps = pd.DataFrame({"who": [1, 1, 1, 2], "x": [True, False, None, True]})
+    with pytest.warns(qbn.ModelWarning, match="impossible"):
+        assert stuck.viterbi(steps, by="who")["x"].isna().tolist() == [True, True, True, False]
+        assert stuck.filter(steps, by="who")["log_evidence"].isna().tolist() == [False, True, True, False]
+
+
+def test_a_pickle_needs_no_files(tmp_path: Path) -> None:
+    (tmp_path / "part.qbn").write_text("param p = 0.1\nnode a: bool ~ p")
+    (tmp_path / "main.qbn").write_text('import "part.qbn"\nnode b: bool ~ or(a @ ?)')
+    model = qbn.load(tmp_path / "main.qbn", {"p": 0.25})
+    model.add_node("c", [1, 2], ["b"])
+    fitted = model.fit(pd.DataFrame({"a": [True], "b": [True], "c": [2]}))
+    stored = pickle.dumps(fitted)
+    for file in tmp_path.iterdir():
+        file.unlink()
+    copy = pickle.loads(stored)
+    assert copy.marginals() == fitted.marginals()
+    assert copy.marginals()["b"]["true"] == pytest.approx(0.25 * 2 / 3)
+    copy.set_table("a", [0, 1])
+    assert pickle.loads(stored).marginals() == fitted.marginals()
+
+
+def test_ctrl_c_interrupts_and_other_threads_run(lawn: qbn.Model) -> None:
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        lawn.marginals(method="weighted", samples=10**15)
+
+
+def test_a_model_draws_itself(lawn: qbn.Model) -> None:
+    assert ">sprinkler<" in (lawn._repr_svg_() or "")
