@@ -93,12 +93,10 @@ class Marginals {
     }
   }
 
-  [[nodiscard]] bool is_quick() const { return query_.has_plan(true); }
+  [[nodiscard]] bool has_plan(bool with_blanks) const { return query_.has_plan(with_blanks); }
 
   /// None if the evidence is impossible.
-  [[nodiscard]] nb::object run(const std::vector<std::pair<NodeId, State>>& findings) const {
-    std::vector<State> inputs(query_.inputs().size(), unobserved);
-    for (const auto& [node, state] : findings) inputs.at(node) = state;
+  [[nodiscard]] nb::object run(const std::vector<State>& inputs) const {
     std::vector<double> values(query_.output_size());
     if (const nb::gil_scoped_release free; std::isinf(query_.run(inputs, values))) values.clear();
     if (values.empty()) return nb::none();
@@ -275,7 +273,7 @@ void bind_model(nb::module_& m) {
 void bind_compiled(nb::module_& m) {
   nb::class_<Marginals>(m, "Marginals")
       .def(nb::init<const Model&, const std::vector<std::string>&, const std::vector<std::string>&>())
-      .def("is_quick", &Marginals::is_quick)
+      .def("has_plan", &Marginals::has_plan)
       .def("run", &Marginals::run);
   nb::class_<Filter>(m, "Filter")
       .def("__init__",

@@ -21,3 +21,10 @@ foreach(name installed aarch64)
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/${name}.sh ${PROJECT_BINARY_DIR})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+
+# scripts/fuzz links it. Any build compiles it, so that it stays up to date.
+add_library(qbn_fuzz_readers OBJECT fuzz/readers.cpp)
+target_link_libraries(qbn_fuzz_readers PUBLIC qbn_core)
+add_executable(qbn_fuzz EXCLUDE_FROM_ALL)
+target_link_libraries(qbn_fuzz PRIVATE qbn_fuzz_readers)
+target_link_options(qbn_fuzz PRIVATE -fsanitize=fuzzer)

@@ -112,9 +112,11 @@ Ends find_ends(Network& network, std::string_view question, std::span<const std:
 BuiltModel build_model(Network network, const BuildOptions& options) {
   auto [inputs, outputs] = find_ends(network, "build", options.inputs, options.outputs);
   const std::string name = identifiers_for({{std::string_view(options.name)}})[0];
+  // A machine with narrow registers repeats each instruction for every few lanes.
+  constexpr std::size_t widest = 8;
+  const double memory = memory_for({.memory = options.memory});
   return standalone::build_object(
-      {network, temporal::Job::Filter, std::move(inputs), std::move(outputs), memory_for({.memory = options.memory})},
-      name, options);
+      {network, temporal::Job::Filter, std::move(inputs), std::move(outputs), memory, widest}, name, options);
 }
 
 }  // namespace qbn

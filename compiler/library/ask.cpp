@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <functional>
 
@@ -12,6 +14,16 @@ void ask_for(const Model& model, const Request& request, std::function<void(Answ
   Collector collector(std::move(take));
   const auto work = [&] { answer(network_of(model), request, collector, ModelData::of(model).kernels.get()); };
   watched(request.progress, [&] { collector.collect(work); }, collector.share);
+}
+
+/// Growing by steps would copy a large table again and again, and small pages would take a third of the time.
+void make_room(std::vector<double>& values, std::size_t size) {
+  if (values.capacity() >= size) return;
+  values.reserve(size);
+  constexpr std::size_t huge_page = 1U << 21U;
+  void* start = values.data();
+  std::size_t bytes = size * sizeof(double);
+  if (std::align(huge_page, huge_page, start, bytes) != nullptr) madvise(start, bytes, MADV_HUGEPAGE);
 }
 
 std::size_t position_of(std::span<const std::string> names, std::string_view name) {
@@ -62,8 +74,7 @@ std::vector<Answer> ask(const Model& model, const Request& request) {
   std::vector<Answer> answers;
   ask_for(model, request, [&](Answer& piece) {
     append(piece, answers);
-    // Growing by steps would copy a large table again and again.
-    if (request.table) answers.back().values.reserve(request.table->rows * answers.back().columns->values);
+    if (request.table) make_room(answers.back().values, request.table->rows * answers.back().columns->values);
   });
   return answers;
 }

@@ -53,7 +53,10 @@ class CaseWriter {
 
   void add(Arithmetic arithmetic) {
     const bool scaled = arithmetic == Arithmetic::Scaled;
-    const runtime::Program& program = steps_.emplace_back(temporal::write_step_program(series_, arithmetic)).program;
+    temporal::Series series = series_;
+    // A case seldom needs logarithms, so their code is better small than fast. A stream may need them for long.
+    if (!scaled && !dynamic_) series.widest = 1;
+    const runtime::Program& program = steps_.emplace_back(temporal::write_step_program(series, arithmetic)).program;
     // Filtering has no backward messages, states or random numbers.
     firsts_.push_back(b_.include(program, scaled ? "scaled_" : "log_",
                                  {scaled ? scaled_words_ : log_words_, scaled ? scaled_reals_ : log_reals_, work_,

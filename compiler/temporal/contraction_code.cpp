@@ -12,7 +12,6 @@ namespace {
 constexpr std::size_t most_unrolled_terms = 96;
 constexpr std::size_t most_unrolled_cells = 12;
 constexpr std::size_t narrowest = 8;
-constexpr std::size_t widest = 64;
 
 std::span<const Variable> whole(const Scope& scope) { return {scope.data(), scope.size()}; }
 
@@ -36,7 +35,7 @@ std::size_t TableCode::run_length(const Scope& order, const View& a, const View&
         return length;
     }
     cells *= sizes_[variable];
-    if (cells >= static_cast<std::int64_t>(widest)) return length + 1;
+    if (cells >= static_cast<std::int64_t>(widest_)) return length + 1;
   }
   return order.size();
 }
@@ -62,7 +61,8 @@ View TableCode::contract(View& a, View& b, const Scope& eliminated, bool maximis
   View out = at(std::move(order), work, {});
   const std::size_t cells = cells_of(whole(out.scope));
   maximises = maximises || eliminated.empty();
-  if (cells <= most_unrolled_cells && cells * cells_of(whole(eliminated)) <= most_unrolled_terms) {
+  if ((widest_ > 1 || cells == 1) && cells <= most_unrolled_cells &&
+      cells * cells_of(whole(eliminated)) <= most_unrolled_terms) {
     unrolled(out, a, b, eliminated, maximises);
     for (std::size_t i = 0; i < cells && sink != nullptr; ++i)
       b_.store(sink->buffer, sink->base, i, sink->merge(b_.load(sink->buffer, sink->base, i), out.cells[i]));
@@ -171,12 +171,13 @@ void TableCode::lay_out_anew(View& view, const Scope& order) {
 void TableCode::looped(View& out, View a, View b, const Scope& eliminated, bool maximises, const Sink* sink) {
   // Vectors run along the last variables of the result. If no run is long enough, operands are gathered.
   const std::span<const Variable> order = whole(out.scope);
-  std::size_t length = cells_of(order) < narrowest ? 0 : run_length(out.scope, a, b);
-  while (cells_of(order) >= narrowest && cells_of(order.last(length)) < narrowest) ++length;
+  const bool in_lanes = widest_ > 1 && cells_of(order) >= narrowest;
+  std::size_t length = in_lanes ? run_length(out.scope, a, b) : 0;
+  while (in_lanes && cells_of(order.last(length)) < narrowest) ++length;
   const std::span<const Variable> outer = order.first(order.size() - length);
   const std::span<const Variable> inner = order.last(length);
   const std::size_t run = cells_of(inner);
-  const int lanes = static_cast<int>(run < narrowest ? 1 : run < 16 ? 8 : std::min(run / 16 * 16, widest));
+  const int lanes = static_cast<int>(run < narrowest ? 1 : run < 16 ? 8 : std::min(run / 16 * 16, widest_));
 
   std::array<std::optional<std::size_t>, 2> lane_offsets;
   std::array<bool, 2> runs{};

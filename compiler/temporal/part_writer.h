@@ -10,7 +10,7 @@ namespace qbn::temporal {
 /// What all the code of a StepProgram shares.
 struct StepCode {
   StepCode(const Series& series, Arithmetic arithmetic, StepProgram& out)
-      : series(series), arithmetic(arithmetic), out(out), tables(b, arithmetic, out.constants) {}
+      : series(series), arithmetic(arithmetic), out(out), tables(b, arithmetic, out.constants, series.widest) {}
 
   const Series& series;
   Arithmetic arithmetic;

@@ -100,7 +100,7 @@ class StepWriter : StepCode {
       return exact::terms_of(plan.problem, plan.schedule);
     };
     const Value row = tables.integer(0);
-    if (series.columns.empty() || work_of(false) < std::max(2e4, 4 * work_of(true)))
+    if (!scaled() || series.columns.empty() || work_of(false) < std::max(2e4, 4 * work_of(true)))
       return write_step({true, false, false}, row);
     const Value blank = has_blank(row);
     b.when(blank, [&] { write_step({true, false, false}, row); });

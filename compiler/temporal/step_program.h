@@ -24,6 +24,7 @@ struct Series {
   std::vector<NodeId> columns;
   std::vector<NodeId> targets;
   double memory;
+  std::size_t widest = 64;  ///< Lanes. Fewer make less code, and 1 the least.
 };
 
 /// The first cells of the `work` buffer. The least positive cells of the messages have eight lanes.

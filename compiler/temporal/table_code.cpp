@@ -25,13 +25,14 @@ std::int64_t View::stride(Variable variable) const {
   return at == scope.end() ? 0 : strides[at - scope.begin()];
 }
 
-TableCode::TableCode(runtime::Builder& builder, Arithmetic arithmetic, Constants& constants)
+TableCode::TableCode(runtime::Builder& builder, Arithmetic arithmetic, Constants& constants, std::size_t widest)
     : words(builder.buffer("words", Element::I32)),
       reals(builder.buffer("reals", Element::F64)),
       work(builder.buffer("work", Element::F64)),
       b_(builder),
       arithmetic_(arithmetic),
-      constants_(constants) {}
+      constants_(constants),
+      widest_(widest) {}
 
 std::size_t TableCode::cells_of(std::span<const Variable> scope) const {
   std::size_t cells = 1;
@@ -103,7 +104,7 @@ void TableCode::copy(View& table, Buffer to, Value base) {
 }
 
 int TableCode::lanes_for(const View& table) const {
-  return table.cells.empty() && cells_of(whole(table.scope)) >= 8 ? 8 : 1;
+  return widest_ > 1 && table.cells.empty() && cells_of(whole(table.scope)) >= 8 ? 8 : 1;
 }
 
 void TableCode::each_vector(View& table, bool once, const std::function<void(Value, Value)>& body) {

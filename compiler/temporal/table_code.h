@@ -47,7 +47,7 @@ struct View {
 
 class TableCode {
  public:
-  TableCode(runtime::Builder& builder, Arithmetic arithmetic, Constants& constants);
+  TableCode(runtime::Builder& builder, Arithmetic arithmetic, Constants& constants, std::size_t widest);
 
   /// Each variable's number of states, from now on.
   void use_sizes(std::span<const State> sizes) { sizes_ = sizes; }
@@ -123,6 +123,7 @@ class TableCode {
   runtime::Builder& b_;
   Arithmetic arithmetic_;
   Constants& constants_;
+  std::size_t widest_;
   std::span<const State> sizes_;
 };
 

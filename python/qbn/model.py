@@ -10,7 +10,7 @@ import pandas as pd
 from qbn import _core, answers, partitions
 from qbn.errors import Error, WrongCall, warn
 from qbn.learning import FitReport, report_of
-from qbn.names import expression_of, findings_of, names_in
+from qbn.names import expression_of, names_in
 from qbn.network import Network, Step
 from qbn.requests import Case, Frame, Options, add_frame, as_frame, make_request, with_evidence
 from qbn.streams import Controller, Filter
@@ -57,20 +57,6 @@ class Model(Network):
         frame: pd.DataFrame = self._frame(question, True, evidence, options)
         return frame
 
-    def _quick_marginals(self, case: Mapping[str, object], only: tuple[str, ...]) -> Marginals | None:
-        """A model that is asked again and again gets one plan for all its cases."""
-        if only not in self._compiled:
-            self._calls += 1
-            if self._calls < 4 or len(self._compiled) > 64 or self.is_dynamic or self._native.size() > 2000:
-                return None
-            try:
-                compiled = _core.Marginals(self._native, self.nodes, only)
-                self._compiled[only] = compiled if compiled.is_quick() else None
-            except Error:
-                return None
-        quick, findings = self._compiled[only], findings_of(self._native, case)
-        return quick.run(findings) if quick and len(dict(findings)) == len(findings) else None
-
     @overload
     def marginals(self, evidence: Case = None, **options: Unpack[Options]) -> Marginals: ...
     @overload
@@ -82,7 +68,7 @@ class Model(Network):
         if "only" in options:
             options["only"] = names_in(options["only"])
         only = tuple(options.get("only", ()))
-        if len(options) == bool(only) and (quick := self._quick_marginals(evidence or {}, only)):
+        if len(options) == bool(only) and (quick := self._repeats.marginals(evidence or {}, only)):
             return quick
         return answers.marginals_of(self._answer("marginals", evidence, options))
 

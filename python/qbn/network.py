@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from qbn import _core
 from qbn.errors import Diagnostic, ModelError, diagnostics_of
 from qbn.names import name_of, names_in
+from qbn.repeats import Repeats
 from qbn.requests import make_request
 
 
@@ -46,12 +47,12 @@ class Network:
         self._forget()
 
     def _forget(self) -> None:
-        self._calls = 0
-        self._compiled: dict[tuple[str, ...], _core.Marginals | None] = {}
+        self._repeats = Repeats(self._native)
 
     def _derive(self, native: _core.Model, step: Step) -> Self:
         other = type(self)()
         other._native, other._steps = native, [*self._steps, step]
+        other._forget()
         return other
 
     def _edit(self, step: Step) -> None:

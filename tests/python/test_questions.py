@@ -30,7 +30,7 @@ def test_the_manual(monkeypatch: pytest.MonkeyPatch) -> None:
 
 
 def test_repeated_calls_keep_their_answers_and_errors(lawn: qbn.Model) -> None:
-    for _ in range(8):
+    for _ in range(24):
         assert lawn.marginals({"sky": "sunny"})["rain"]["true"] == pytest.approx(rain_given_wet(0.1, 0.5))
         assert list(lawn.marginals({"SKY": "Cloudy", "rain": None}, only="rain")) == ["rain"]
         with pytest.raises(qbn.ImpossibleEvidence, match="wet=false"):
