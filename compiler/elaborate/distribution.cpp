@@ -54,6 +54,7 @@ class Definer {
     const auto* table = value.as<PatternTable>();
     if (causes != nullptr && std::ranges::all_of(causes->inputs, is_constant, &Weighted::weight)) {
       if (is_function) to_formula(value);
+      count_cells(static_cast<double>(causes->inputs.size()), value.location);
       node_.distribution = rows_.noisy_max(*causes, value.location, true);
     } else if (table == nullptr && (is_function || (!is_constant(value) && is_state_valued(value)))) {
       define_function(value);
@@ -126,21 +127,25 @@ class Definer {
     return states.empty() ? "" : fmt::format("when {}, ", describe(in_.network, node_.parents, states));
   }
 
+  void count_cells(double rows, Location location) const {
+    const double cells = rows * static_cast<double>(states_);
+    if (cells > limits::table_cells)
+      exceed(location, limits::table_cells, "cells in the table of {}, which reads {} nodes", node_.name,
+             node_.parents.size());
+    if ((in_.cells += static_cast<std::uint64_t>(cells)) > limits::all_cells)
+      exceed(location, limits::all_cells, "cells in all tables");
+  }
+
   Table pattern_table(const PatternTable& written) {
     Table table{.layers = written.layers, .statements = written.statements};
-    if (written.outcomes.size() * states_ > limits::table_cells) {
-      exceed(node_.location, limits::table_cells, "cells in the table of {}", node_.name);
-    }
+    count_cells(static_cast<double>(written.outcomes.size()), node_.location);
     table.probabilities.reserve(written.outcomes.size() * states_);
     for (const Value& outcome : written.outcomes) in_.report.attempt([&] { add_row(table, outcome); });
     return table;
   }
 
   Table tabulate(const Value& value) {
-    if (combinations(in_.network, node_.parents) * static_cast<double>(states_) > limits::table_cells) {
-      exceed(value.location, limits::table_cells, "cells in the table of {}, which reads {} nodes", node_.name,
-             node_.parents.size());
-    }
+    count_cells(combinations(in_.network, node_.parents), value.location);
     Table table;
     try {
       for_each_combination(in_.network, node_.parents, in_.scratch, [&] { add_row(table, value); });

@@ -12,6 +12,7 @@ struct Definition {
   Evaluator& evaluator;
   std::span<State> scratch;  ///< A place for every node.
   Report& report;
+  std::uint64_t& cells;  ///< In all tables so far.
 };
 
 void define_node(const Definition& definition, const Value& value, bool is_function);

@@ -61,6 +61,7 @@ void add_nodes(const Declarations& declarations, Evaluator& evaluator, Slices& s
     if (evaluator.dynamic) network.nodes.push_back({"prev " + node.name, node.location, node.domain});
   }
   std::vector<State> scratch(network.nodes.size());
+  std::uint64_t cells = 0;
   for (std::size_t i = 0; i < types.size(); ++i) {
     if (!types[i]) continue;
     const NodeId id = declarations.nodes[i].first->node;
@@ -68,7 +69,7 @@ void add_nodes(const Declarations& declarations, Evaluator& evaluator, Slices& s
     const auto define = [&](const ast::Expression& written, bool is_function) {
       const Value value =
           evaluator.evaluate(written, *declarations.nodes[i].second.scope, {types[i].get(), is_function});
-      define_node({network, id, *types[i], evaluator, scratch, report}, value, is_function);
+      define_node({network, id, *types[i], evaluator, scratch, report, cells}, value, is_function);
     };
     if (statement.expressions.size() > 2) {
       const Node undefined = network.nodes[id];

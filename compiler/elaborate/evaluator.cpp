@@ -29,6 +29,13 @@ void Evaluator::spend(std::uint64_t steps, Location location) {
   if (steps_ > limits::evaluation_steps) exceed(location, limits::evaluation_steps, "steps to build a model");
 }
 
+Value Evaluator::paid_for(Value value) {
+  constexpr std::size_t states_in_a_step = 8;
+  if (const auto* formula = value.as<Formula>(); formula != nullptr && formula->expr->values)
+    spend(formula->expr->values->size() / states_in_a_step, value.location);
+  return value;
+}
+
 void Evaluator::for_each_item(const Value& collection, const std::function<void(Value)>& body) {
   const std::size_t length = length_of(collection);
   spend(length, collection.location);
@@ -46,14 +53,15 @@ Value Evaluator::evaluate(const Expression& expression, const Scope& scope, Expe
       has_unknowns_ = true;
       return share(Open{}, location);
     case Kind::Not:
-      return from_expr(make_not(to_condition(evaluate(expression.operands[0], scope))), Sort::Truth, location);
+      return paid_for(
+          from_expr(make_not(to_condition(evaluate(expression.operands[0], scope))), Sort::Truth, location));
     case Kind::Negate:
       return apply_operator(Operator::Subtract, {0.0, location}, evaluate(expression.operands[0], scope), location);
     case Kind::Previous:
       if (!dynamic) fail(location, "'prev' is for dynamic networks, whose files end in .dbn");
       return previous(evaluate(expression.operands[0], scope), location);
     case Kind::Chain:
-      return chain(expression, scope);
+      return paid_for(chain(expression, scope));
     case Kind::Conditional:
       return conditional(expression, scope, expected);
     case Kind::Call:

@@ -48,6 +48,8 @@ class Evaluator {
  private:
   void enter(Location location);
   void spend(std::uint64_t steps, Location location);
+  /// A formula on one node is worked out for each of its states.
+  Value paid_for(Value value);
 
   // names.cpp
   Value name(const ast::Expression& expression, const Scope& scope, Expected expected);

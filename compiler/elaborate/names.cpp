@@ -120,7 +120,7 @@ Value Evaluator::meaning_of(Binding& binding, Location location) {
 Value Evaluator::value_of(Member& member, Location location) {
   if (!member.value) {
     TypePtr type = std::get<TypePtr>(force(member.type).data);
-    member.value = {Formula{make_lookup(member.node, type->codes), type->sort, type, member.name}, location};
+    member.value = paid_for({Formula{make_lookup(member.node, type->codes), type->sort, type, member.name}, location});
   }
   return {member.value->data, location};
 }

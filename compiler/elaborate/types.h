@@ -27,6 +27,7 @@ class Types {
   std::map<std::vector<std::string>, TypePtr> listed_;
   std::map<std::pair<std::int64_t, std::int64_t>, TypePtr> ranges_;
   TypePtr boolean_;
+  std::size_t states_made_ = 0;
 };
 
 }  // namespace qbn::elaborate

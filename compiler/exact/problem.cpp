@@ -58,9 +58,9 @@ class Reducer {
     const Variable last = factor.scope.back();
     const std::span states = std::span(problem_.states).subspan(problem_.first_state[last], problem_.sizes[last]);
     std::size_t next = values.size();
-    constexpr std::uint64_t most_cells = 4 * limits::table_cells;
-    if (next + rows_.size() * states.size() > most_cells)
-      exceed({}, most_cells, "cells in the model's tables; try --method weighted");
+
+    if (next + rows_.size() * states.size() > limits::all_cells)
+      exceed({}, limits::all_cells, "cells in the model's tables; try --method weighted");
     values.resize(next + rows_.size() * states.size());
     for (const std::size_t row : rows_) {
       if (is_function) {

@@ -84,7 +84,7 @@ Network read_uai(const SourcePtr& source, Report& report) {
     const auto size = static_cast<State>(in.count("states", limits::states));
     if (size == 0) fail(place, "a variable needs at least one state");
     states += size;
-    if (states > limits::list_length) exceed(place, limits::list_length, "states in all");
+    if (states > limits::all_states) exceed(place, limits::all_states, "states in all");
     DomainPtr& domain = domains[size];
     if (!domain) domain = numbered_domain(size);
     network.nodes.push_back({std::to_string(network.nodes.size()), place, domain});

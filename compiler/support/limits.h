@@ -16,7 +16,9 @@ constexpr std::uint64_t formula_depth = 1'000;
 constexpr std::uint64_t formula_size = 10'000'000;
 constexpr std::uint64_t nodes = 2'000'000;
 constexpr std::uint64_t states = 1'000'000;
+constexpr std::uint64_t all_states = 10'000'000;  ///< Of all distinct types.
 constexpr std::uint64_t table_cells = 100'000'000;
+constexpr std::uint64_t all_cells = 400'000'000;
 constexpr std::uint64_t reported_errors = 100;
 
 }  // namespace qbn::limits

@@ -12,6 +12,7 @@ import learning
 import logic
 import proposals
 import sampling
+import scale
 import series
 from common import Setting
 
@@ -36,6 +37,7 @@ SECTIONS = {
     "parses": logic.parses,
     "queens": logic.queens,
     "restricted": logic.restricted_size,
+    "scale": scale.scale,
 }
 
 
