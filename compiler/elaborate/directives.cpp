@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/support/limits.h"
 #include "compiler/support/text.h"
 
 namespace qbn::elaborate {
@@ -51,21 +50,12 @@ Query read_query(const Placed& placed, const Network& network, Evaluator& evalua
 
 Potential read_weight(const Value& value, const Network& network, Location location, std::span<State> scratch) {
   const ExprPtr weight = to_arithmetic(value);
-  Potential potential{nodes_of(*weight), {}, location};
   if (network.nodes.empty()) fail(location, "there are no nodes to weigh");
-  if (potential.scope.empty()) potential.scope.emplace_back(0);
-  if (combinations(network, potential.scope) > limits::table_cells)
-    exceed(location, limits::table_cells, "cells in the table of a weight");
-  for_each_combination(network, potential.scope, scratch, [&] {
-    const double number = potential.weights.emplace_back(evaluate(*weight, scratch));
-    if (std::isfinite(number) && number >= 0) return;
-    std::vector<State> states;
-    states.reserve(potential.scope.size());
-    for (const NodeId node : potential.scope) states.push_back(scratch[node]);
-    fail(location, "a weight is a finite number of at least 0, but this is {} where {}", number,
-         describe(network, potential.scope, states));
-  });
-  return potential;
+  Potential potential = tabulate(network, *weight, location, scratch);
+  const auto wrong = std::ranges::find_if(potential.weights, [](double x) { return !std::isfinite(x) || x < 0; });
+  if (wrong == potential.weights.end()) return potential;
+  fail(location, "a weight is a finite number of at least 0, but this is {} where {}", *wrong,
+       describe(network, potential.scope, combination_at(network, potential.scope, wrong - potential.weights.begin())));
 }
 
 std::string read_count(const Value& value) {

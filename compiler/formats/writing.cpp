@@ -43,14 +43,8 @@ std::vector<double> full_table(const Network& network, const Node& node, std::sp
 }
 
 Potential as_potential(const Network& network, const Observation& observation) {
-  Potential potential{nodes_of(*observation.condition), {}, observation.location};
-  if (potential.scope.empty()) potential.scope.emplace_back(0);
-  if (combinations(network, potential.scope) > limits::table_cells)
-    exceed(observation.location, limits::table_cells, "cells in the table of this evidence");
-  std::vector<State> states(network.nodes.size());
-  for_each_combination(network, potential.scope, states,
-                       [&] { potential.weights.push_back(evaluate(*observation.condition, states) != 0 ? 1 : 0); });
-  return potential;
+  std::vector<State> scratch(network.nodes.size());
+  return tabulate(network, *observation.condition, observation.location, scratch);
 }
 
 std::string number_lines(std::span<const double> numbers, std::size_t width, std::string_view indent) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "compiler/support/limits.h"
 #include "compiler/support/overloaded.h"
 
 namespace qbn {
@@ -72,6 +73,13 @@ double combinations(const Network& network, std::span<const NodeId> nodes) {
                          [&](double product, NodeId node) { return product * network.nodes[node].states(); });
 }
 
+std::vector<State> combination_at(const Network& network, std::span<const NodeId> nodes, std::size_t position) {
+  std::vector<State> states(nodes.size());
+  for (std::size_t i = nodes.size(); i-- > 0; position /= network.nodes[nodes[i]].states())
+    states[i] = static_cast<State>(position % network.nodes[nodes[i]].states());
+  return states;
+}
+
 void for_each_combination(const Network& network, std::span<const NodeId> nodes, std::span<State> assignment,
                           const std::function<void()>& visit) {
   std::vector<State> sizes;
@@ -81,6 +89,16 @@ void for_each_combination(const Network& network, std::span<const NodeId> nodes,
     for (std::size_t i = 0; i < nodes.size(); ++i) assignment[nodes[i]] = digits[i];
     visit();
   } while (next_combination(digits, sizes));
+}
+
+Potential tabulate(const Network& network, const Expr& expr, Location location, std::span<State> scratch) {
+  Potential potential{nodes_of(expr), {}, location};
+  if (potential.scope.empty()) potential.scope.emplace_back(0);
+  if (combinations(network, potential.scope) > limits::table_cells)
+    exceed(location, limits::table_cells, "cells in the table that this needs");
+  for_each_combination(network, potential.scope, scratch,
+                       [&] { potential.weights.push_back(evaluate(expr, scratch)); });
+  return potential;
 }
 
 std::vector<double> dense_table(const Network& network, const Node& node, std::span<const NodeId> free,

@@ -37,9 +37,15 @@ bool is_deterministic(const NoisyMax& noisy);
 /// The number of combinations of states, as a real because it can be astronomic.
 double combinations(const Network& network, std::span<const NodeId> nodes);
 
+/// The states of combination number `position`, where the last node is fastest.
+std::vector<State> combination_at(const Network& network, std::span<const NodeId> nodes, std::size_t position);
+
 /// Sets `assignment` to each combination of `nodes` in turn, the last fastest, and calls `visit`.
 void for_each_combination(const Network& network, std::span<const NodeId> nodes, std::span<State> assignment,
                           const std::function<void()>& visit);
+
+/// The value of `expr` for each combination of the nodes that it reads. `scratch` has a place for every node.
+Potential tabulate(const Network& network, const Expr& expr, Location location, std::span<State> scratch);
 
 /// The node's row for each combination of `free`. Its other parents are as in `assignment`.
 std::vector<double> dense_table(const Network& network, const Node& node, std::span<const NodeId> free,

@@ -183,11 +183,9 @@ class Filler {
     std::vector<std::string> lines;
     for (const std::size_t each : group) {
       const std::size_t position = parameters_.rows()[each].position;
-      std::vector<std::string> states(node.parents.size());
-      for (std::size_t i = states.size(), rest = position; i-- > 0; rest /= slice.nodes[node.parents[i]].states()) {
-        const Domain& domain = *slice.nodes[node.parents[i]].domain;
-        states[i] = spelt_state(domain.name(static_cast<State>(rest % domain.size())));
-      }
+      std::vector<std::string> states;
+      for (const State state : combination_at(slice, node.parents, position))
+        states.push_back(spelt_state(slice.nodes[node.parents[states.size()]].domain->name(state)));
       lines.push_back(fmt::format("{} -> {}", fmt::join(states, ", "),
                                   row_text(node, position, location_of_row(node, position).text())));
     }

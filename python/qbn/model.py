@@ -33,6 +33,13 @@ class Model(Network):
     report: FitReport | None = None
     """On a model that `fit` has returned."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "report": self.report}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self.report = state["report"]
+
     def _answer(self, question: str, evidence: Any, options: Mapping[str, Any], first_row: int = 0) -> _core.Answer:
         request = make_request(question, options)
         if not _is_case(evidence):
@@ -65,9 +72,9 @@ class Model(Network):
         """By node and then state."""
         if not _is_case(evidence):
             return self._frame("marginals", False, evidence, options)
-        if "only" in options:
+        if options.get("only") is not None:
             options["only"] = names_in(options["only"])
-        only = tuple(options.get("only", ()))
+        only = tuple(options.get("only") or ())
         if len(options) == bool(only) and (quick := self._repeats.marginals(evidence or {}, only)):
             return quick
         return answers.marginals_of(self._answer("marginals", evidence, options))

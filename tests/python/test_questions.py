@@ -144,3 +144,10 @@ def test_ctrl_c_interrupts_and_other_threads_run(lawn: qbn.Model) -> None:
 
 def test_a_model_draws_itself(lawn: qbn.Model) -> None:
     assert ">sprinkler<" in (lawn._repr_svg_() or "")
+
+
+def test_a_pickle_of_an_earlier_release_opens() -> None:
+    model = pickle.loads(Path(__file__).with_name("stored-0.2.pickle").read_bytes())
+    np.testing.assert_allclose(model.table("a"), [4 / 7, 3 / 7])
+    np.testing.assert_allclose(model.table("b"), [[1 / 4, 1 / 4, 1 / 2], [3 / 7, 3 / 7, 1 / 7]])
+    np.testing.assert_allclose(model.table("c"), [[1 / 3, 2 / 3], [3 / 4, 1 / 4]])
