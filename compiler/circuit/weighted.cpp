@@ -16,29 +16,23 @@ std::unique_ptr<WeightedCircuit> WeightedCircuit::if_better(const Network& netwo
                                                             Engine engine) {
   if (task.goal == Goal::Joint || (task.goal == Goal::Best && task.count > 1) || !state.consistent()) return nullptr;
   const auto is_logic = [](const Factor& factor) { return !factor.function.empty(); };
-  // Elimination spells a function out with a cell for every state, which for a few very wide ones is
-  // most of the work. Along a chain of them, as in a long sum, search is slower still.
-  constexpr double cheap_cells = 1e7;
-  double spelt_out = 0;
-  double widest = 0;
-  for (const Factor& factor : task.graph.factors) {
-    const double cells = is_logic(factor) ? static_cast<double>(task.graph.cells(factor.scope)) : 0;
-    spelt_out += cells;
-    widest = std::max(widest, cells);
-  }
-  const bool is_sparse = widest > cheap_cells && spelt_out < 8 * widest && columns.empty();
-  if (!is_sparse &&
-      4 * static_cast<std::size_t>(std::ranges::count_if(task.graph.factors, is_logic)) < task.graph.factors.size())
+
+  if (4 * static_cast<std::size_t>(std::ranges::count_if(task.graph.factors, is_logic)) < task.graph.factors.size())
     return nullptr;
   std::vector<exact::Column> given;
   for (const NodeId column : columns) given.push_back({static_cast<Variable>(column)});
 
   // Search gets about as long as elimination would take, within reason.
+  constexpr double cheap_cells = 1e7;
   const double most_work = 4e8 + 1e4 * static_cast<double>(network.nodes.size());
-  const double cells =
-      is_sparse
-          ? 10 * spelt_out
-          : exact::find_order(exact::reduce(task, state, {}, std::move(given)), task.roles, 0, 10 * most_work).cells;
+  const exact::Problem problem = exact::reduce(task, state, {}, std::move(given), exact::Reduction::WideFunctions);
+  const bool is_sparse = std::ranges::any_of(problem.inputs, [](const auto& input) { return !input.function.empty(); });
+  const exact::EliminationOrder elimination =
+      exact::find_order(problem, task.roles, 0, (is_sparse ? 1000 : 10) * most_work);
+  // Search is slow on wide functions, and elimination skips their zeros.
+  const double cells = is_sparse && std::isfinite(elimination.cells)
+                           ? exact::terms_of(problem, exact::make_schedule(task, problem, elimination)) / 32
+                           : elimination.cells;
   if (cells < std::min(cheap_cells, task.memory / 16)) return nullptr;
 
   std::vector<NodeId> outer;

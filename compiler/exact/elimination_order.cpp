@@ -213,6 +213,10 @@ EliminationOrder find_order(const Problem& problem, std::span<const Role> roles,
   EliminationOrder best{.cells = infinity};
   double work = 0;
   std::uint64_t last_gain = 0;
+  // Where functions have most of the cells, those are mostly skipped, and no measure of the order.
+  double in_functions = 0;
+  for (const Problem::Input& input : problem.inputs)
+    in_functions += input.function.empty() ? 0 : static_cast<double>(problem.cells(input.scope));
   for (std::uint64_t trial = 0;; ++trial) {
     Greedy greedy(problem, roles, graph_of(problem), static_cast<Rule>(trial % rules), trial < rules ? 0 : trial);
     EliminationOrder order = greedy.run(std::min(best.cells, bound));
@@ -220,8 +224,9 @@ EliminationOrder find_order(const Problem& problem, std::span<const Role> roles,
     if (order.cells < best.cells) best = std::move(order);
     work += greedy.work;
     const double patience = best.cells < 1e6 ? 30 : 300;
-    if (uses == 0 || work + greedy.work > std::min(share * uses * best.cells, most_work) ||
-        (best.cells > 1e18 && trial >= rules) || static_cast<double>(trial - last_gain) > patience) {
+    if (uses == 0 || best.cells < 2 * in_functions ||
+        work + greedy.work > std::min(share * uses * best.cells, most_work) || (best.cells > 1e18 && trial >= rules) ||
+        static_cast<double>(trial - last_gain) > patience) {
       return best;
     }
   }

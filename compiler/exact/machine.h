@@ -52,7 +52,7 @@ class Machine {
   /// A table's stored number, which is a logarithm or lacks the table's scale.
   [[nodiscard]] double cell(const Plan& plan, TableId table, std::int32_t cell, int row) const {
     const Placement& placement = plan.placements[table];
-    const std::int32_t place = placement.places.empty() ? cell : placement.places[cell];
+    const std::int32_t place = placement.place_of(cell);
     if (place < 0) return plan.arithmetic == Arithmetic::Scaled ? 0 : -std::numeric_limits<double>::infinity();
     return placement.constant ? plan.constants[placement.offset + place]
                               : work_[placement.offset + static_cast<std::size_t>(place) * plan.rows + row];

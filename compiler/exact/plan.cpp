@@ -112,8 +112,14 @@ class PlanWriter {
     std::span<const double> values;
     if (table.kind == Kind::Input) {
       const Problem::Input& input = problem_.inputs[table.source];
-      values = std::span(problem_.values).subspan(input.first, problem_.cells(input.scope));
-      auto stride = static_cast<std::int32_t>(values.size());
+      auto stride = static_cast<std::int32_t>(problem_.cells(input.scope));
+      if (input.function.empty()) {
+        values = std::span(problem_.values).subspan(input.first, stride);
+      } else {
+        values = own = {1};
+        placement.function = input.function;
+        placement.child_states = problem_.sizes[table.child];
+      }
       for (const Variable variable : input.scope) {
         stride /= problem_.sizes[variable];
         if (problem_.is_free(variable)) placement.strides.push_back(stride);
@@ -224,14 +230,20 @@ class PlanWriter {
   void write(const Schedule::Contraction& step, Placement& out, std::optional<Kernel> batch_kernel) {
     Shape shape = shape_of(step, out);
     bool swap = false;
-    const Kernel kernel = batch_kernel ? *batch_kernel : StepLists::choose_kernel(shape, swap);
+    const bool has_function = tables_[step.a].child >= 0 || tables_[step.b].child >= 0;
+    if (has_function) swap = tables_[step.b].child > tables_[step.a].child;
+    const Kernel kernel = batch_kernel   ? *batch_kernel
+                          : has_function ? Kernel::Scalar
+                                         : StepLists::choose_kernel(shape, swap);
     if (swap) shape.swap_operands();
     const Placement& a = place(swap ? step.b : step.a);
     const Placement& b = place(swap ? step.a : step.b);
     const Widths widths{plan_.rows, a.constant ? 1 : plan_.rows, b.constant ? 1 : plan_.rows};
     const std::vector<bool> wanted = wanted_cells(step.out);
     ListBounds bounds{};
-    if (a.places.empty() && b.places.empty() && wanted.empty()) {
+    if (has_function) {
+      bounds = lists_.of_function(shape, a, b, plan_.terms);
+    } else if (a.places.empty() && b.places.empty() && wanted.empty()) {
       bounds = lists_.dense(shape, widths, !is_batch() && kernel != Kernel::Scalar, kernel == Kernel::Gathered);
       plan_.terms += static_cast<double>(out.stored * problem_.cells(step.eliminated));
     } else {
@@ -282,7 +294,9 @@ Demand demand_of(const Task& task, const Problem& problem, const Schedule& sched
     const auto terms = static_cast<double>(problem.cells(step.eliminated));
 
     // The list of terms, with room to grow and the offsets that it is made from.
-    demand.list_bytes += 24 * terms + 200 * std::sqrt(static_cast<double>(cells));
+    const bool has_function = schedule.tables[step.a].child >= 0 || schedule.tables[step.b].child >= 0;
+    demand.list_bytes += has_function ? 36 * terms_of(problem, schedule, step) + 44 * static_cast<double>(cells)
+                                      : 24 * terms + 200 * std::sqrt(static_cast<double>(cells));
     offsets[step.out] = arena.take(HeaderCells + cells);
     for (const TableId operand : {step.a, step.b}) {
       if (last[operand] == i && schedule.tables[operand].kind == Kind::Result)

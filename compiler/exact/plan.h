@@ -15,6 +15,15 @@ struct Placement {
   /// For a sparse table: the place of each cell, or -1 for one that is always zero.
   std::vector<std::int32_t> places;
   std::size_t stored = 0;  ///< Cells.
+  /// For a function, as in the Problem. Its one stored cell is 1.
+  std::vector<State> function;
+  State child_states = 0;
+
+  /// -1 for a cell that is always zero.
+  [[nodiscard]] std::int32_t place_of(std::int32_t cell) const {
+    if (child_states > 0) return function[cell / child_states] == cell % child_states ? 0 : -1;
+    return places.empty() ? cell : places[cell];
+  }
 };
 
 struct Plan {

@@ -21,11 +21,14 @@ std::vector<bool> needed_variables(const Task& task, std::span<const Variable> o
 
 class Reducer {
  public:
-  Reducer(const FactorGraph& graph, Problem& problem) : graph_(graph), problem_(problem) {}
+  Reducer(const FactorGraph& graph, Problem& problem, bool keeps_functions)
+      : graph_(graph), problem_(problem), keeps_functions_(keeps_functions) {}
 
   void add(const Factor& factor) {
     Problem::Input input{{}, problem_.values.size()};
-    copy(factor, input.scope);
+    find_rows(factor, input.scope);
+    if (keeps_functions_ && is_wide_function(factor, input.scope)) return add_function(factor, std::move(input));
+    copy(factor);
     if (!factor.learnt.empty()) note_places(factor, input);
     for (std::size_t i = input.scope.size(); i-- > 0 && factor.learnt.empty();) drop_if_flat(input, i);
     if (input.scope.empty()) {
@@ -37,8 +40,23 @@ class Reducer {
   }
 
  private:
-  void copy(const Factor& factor, Scope& scope) {
-    const bool is_function = !factor.function.empty();
+  /// A listed term costs about as much as 32 in a vector, and offsets are 32-bit words.
+  [[nodiscard]] bool is_wide_function(const Factor& factor, const Scope& scope) const {
+    return !factor.function.empty() && problem_.sizes[factor.scope.back()] >= 32 && problem_.cells(scope) < 1U << 31U;
+  }
+
+  void add_function(const Factor& factor, Problem::Input input) {
+    const Variable child = factor.scope.back();
+    const std::span states = std::span(problem_.states).subspan(problem_.first_state[child], problem_.sizes[child]);
+    for (const std::size_t row : rows_) {
+      const auto found = std::ranges::lower_bound(states, factor.function[row]);
+      const bool is_left = found != states.end() && *found == factor.function[row];
+      input.function.push_back(is_left ? static_cast<State>(found - states.begin()) : unobserved);
+    }
+    problem_.inputs.push_back(std::move(input));
+  }
+
+  void find_rows(const Factor& factor, Scope& scope) {
     const std::size_t outer = factor.scope.empty() ? 0 : factor.scope.size() - 1;
     rows_.assign(1, 0);
     for (const Variable variable : factor.scope) {
@@ -53,6 +71,10 @@ class Reducer {
           rows_[row * size + s] = start + problem_.original(variable, static_cast<State>(s));
       }
     }
+  }
+
+  void copy(const Factor& factor) {
+    const bool is_function = !factor.function.empty();
     std::vector<double>& values = problem_.values;
     if (factor.scope.empty()) return values.push_back(factor.weights[0]);
     const Variable last = factor.scope.back();
@@ -102,6 +124,7 @@ class Reducer {
 
   const FactorGraph& graph_;
   Problem& problem_;
+  bool keeps_functions_;
   std::vector<std::size_t> rows_;
 };
 
@@ -119,13 +142,13 @@ std::size_t Problem::cells(const Scope& scope) const {
 }
 
 Problem reduce(const Task& task, const Propagator& state, std::span<const Variable> observed,
-               std::vector<Column> columns, bool renumber) {
+               std::vector<Column> columns, Reduction how) {
   const std::vector<bool> needed = needed_variables(task, observed, columns);
   const auto count = static_cast<Variable>(needed.size());
   Problem problem{.columns = std::move(columns), .given_by = std::vector<std::int32_t>(count, -1)};
   for (Variable variable = 0; variable < count; ++variable) {
     const State left = needed[variable] ? state.size(variable) : 1;
-    const bool whole = left > 1 && !renumber;
+    const bool whole = left > 1 && how == Reduction::WholeDomains;
     problem.sizes.push_back(whole ? task.graph.sizes[variable] : left);
     problem.first_state.push_back(problem.states.size());
     for (State i = 0, value = -1; i < problem.sizes.back(); ++i)
@@ -135,7 +158,7 @@ Problem reduce(const Task& task, const Propagator& state, std::span<const Variab
     if (!problem.columns[c].may_be_blank) problem.given_by[problem.columns[c].variable] = static_cast<std::int32_t>(c);
   }
   problem.inputs.reserve(task.graph.factors.size());
-  Reducer reducer(task.graph, problem);
+  Reducer reducer(task.graph, problem, how == Reduction::WideFunctions);
   for (const Factor& factor : task.graph.factors) {
     if (!factor.conditional || needed[factor.scope.back()]) reducer.add(factor);
   }

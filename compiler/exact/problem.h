@@ -22,6 +22,9 @@ struct Problem {
   struct Input {
     Scope scope;        ///< The last variable fastest.
     std::size_t first;  ///< In `values`.
+    /// In place of values, for a wide function: the last variable's state at each combination of the
+    /// others, or `unobserved`. That cell is 1, and the rest are 0.
+    std::vector<State> function;
   };
 
   /// A factor with cells that are being learnt.
@@ -51,9 +54,14 @@ struct Problem {
   [[nodiscard]] std::int32_t stride(const Input& input, Variable variable) const;
 };
 
+enum class Reduction : std::uint8_t {
+  Tables,
+  WholeDomains,   ///< A variable keeps either one state or all of them.
+  WideFunctions,  ///< Those stay functions, which only a plan for a single case can take.
+};
+
 /// `state` is consistent, and `observed` are the variables that have been fixed in it by hand.
-/// Without `renumber`, a variable keeps either one state or all of them.
 Problem reduce(const Task& task, const Propagator& state, std::span<const Variable> observed,
-               std::vector<Column> columns, bool renumber = true);
+               std::vector<Column> columns, Reduction how = Reduction::Tables);
 
 }  // namespace qbn::exact

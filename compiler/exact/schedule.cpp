@@ -12,6 +12,33 @@ constexpr TableId none = -1;
 
 bool contains(const Scope& scope, Variable variable) { return std::ranges::find(scope, variable) != scope.end(); }
 
+// Summing a small term out of a partial sum first would leave a full table over both sums. So a variable
+// that is only in one function goes just after the first of that function's larger ones.
+std::vector<Variable> with_terms_last(const Task& task, const Problem& problem, std::vector<Variable> order) {
+  if (std::ranges::all_of(problem.inputs, [](const Problem::Input& input) { return input.function.empty(); }))
+    return order;
+  std::vector<std::size_t> rank(problem.sizes.size());
+  std::vector<int> links(problem.sizes.size());
+  for (std::size_t i = 0; i < order.size(); ++i) rank[order[i]] = 2 * i;
+  for (const Problem::Input& input : problem.inputs) {
+    for (const Variable variable : input.scope) links[variable] += input.scope.size() > 1 ? 1 : 0;
+  }
+  for (const Problem::Input& input : problem.inputs) {
+    for (const Variable term : input.function.empty() ? Scope{} : input.scope) {
+      std::optional<Variable> first;
+      for (const Variable other : input.scope) {
+        if (problem.is_free(other) && problem.sizes[other] > problem.sizes[term] &&
+            (!first || rank[other] < rank[*first]))
+          first = other;
+      }
+      if (first && links[term] == 1 && task.roles[*first] == task.roles[term])
+        rank[term] = std::max(rank[term], rank[*first] + 1);
+    }
+  }
+  std::ranges::stable_sort(order, {}, [&](Variable variable) { return rank[variable]; });
+  return order;
+}
+
 class Scheduler {
  public:
   Scheduler(const Task& task, const Problem& problem, const EliminationOrder& order)
@@ -20,8 +47,8 @@ class Scheduler {
         position_(problem.sizes.size()),
         occurrences_(problem.sizes.size()),
         buckets_(order.variables.size()) {
-    for (std::size_t i = 0; i < order.variables.size(); ++i)
-      position_[order.variables[i]] = static_cast<std::int32_t>(i);
+    for (std::int32_t next = 0; const Variable variable : with_terms_last(task, problem, order.variables))
+      position_[variable] = next++;
     plan_.tables.reserve(4 * problem.inputs.size() + 8);
     plan_.contractions.reserve(4 * problem.inputs.size());
     plan_.tables.push_back({Kind::One});
@@ -75,6 +102,7 @@ class Scheduler {
         outer_ = add_table(Kind::Input, std::move(free), i);
       } else {
         add(Kind::Input, std::move(free), i);
+        if (!problem_.inputs[i].function.empty()) plan_.tables.back().child = problem_.inputs[i].scope.back();
       }
     }
     for (std::size_t c = 0; c < problem_.columns.size(); ++c) {
@@ -120,9 +148,13 @@ class Scheduler {
     Scope keep = joint_scope(a, b);
     const bool sums = std::ranges::any_of(keep, [&](Variable v) { return task_.roles[v] == Role::Summed; });
     const Role now = sums ? Role::Summed : Role::Maximised;
-    keep.erase(
-        std::ranges::remove_if(keep, [&](Variable v) { return occurrences_[v] == 1 && task_.roles[v] == now; }).begin(),
-        keep.end());
+    const auto goes = [&](Variable v) { return occurrences_[v] == 1 && task_.roles[v] == now; };
+    // Tracing back tries every combination of what goes, so a function's child waits if others go.
+    const bool goes_alone = std::ranges::count_if(keep, goes) == 1;
+    const auto waits = [&](Variable v) {
+      return !goes_alone && (v == plan_.tables[a].child || (plan_.tables[a].child < 0 && v == plan_.tables[b].child));
+    };
+    keep.erase(std::ranges::remove_if(keep, [&](Variable v) { return goes(v) && !waits(v); }).begin(), keep.end());
     return contract(a, b, keep, !sums);
   }
 
@@ -268,10 +300,15 @@ class Scheduler {
 
 }  // namespace
 
+double terms_of(const Problem& problem, const Schedule& schedule, const Schedule::Contraction& step) {
+  const Variable child = std::max(schedule.tables[step.a].child, schedule.tables[step.b].child);
+  return static_cast<double>(schedule.tables[step.out].cells) * static_cast<double>(problem.cells(step.eliminated)) /
+         (child < 0 ? 1 : problem.sizes[child]);
+}
+
 double terms_of(const Problem& problem, const Schedule& schedule) {
   double terms = 0;
-  for (const Schedule::Contraction& step : schedule.contractions)
-    terms += static_cast<double>(schedule.tables[step.out].cells) * static_cast<double>(problem.cells(step.eliminated));
+  for (const Schedule::Contraction& step : schedule.contractions) terms += terms_of(problem, schedule, step);
   return terms;
 }
 

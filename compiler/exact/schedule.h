@@ -19,6 +19,7 @@ struct Schedule {
     std::size_t cells = 1;
     std::int32_t source = -1;  ///< The Problem's input or column.
     TableId primal = -1;       ///< A derivative is needed only where this table can be non-zero.
+    Variable child = -1;       ///< Of an input that is a function.
   };
 
   /// `out` is the product of `a` and `b`, with `eliminated` summed out or maximised over.
@@ -44,7 +45,8 @@ struct Schedule {
   TableId total = one;
 };
 
-/// The products that it takes, with no zeros skipped.
+/// The products that it takes, with only the zeros of functions skipped.
+double terms_of(const Problem& problem, const Schedule& schedule, const Schedule::Contraction& step);
 double terms_of(const Problem& problem, const Schedule& schedule);
 
 Schedule make_schedule(const Task& task, const Problem& problem, const EliminationOrder& order);

@@ -114,9 +114,6 @@ ListBounds StepLists::sparse(const Shape& shape, Widths widths, const Placement&
                              const std::vector<bool>& wanted, bool whole, Placement& out, double& terms) {
   expand(view(shape.kept), offsets_);
   expand(view(shape.eliminated), inner_);
-  const auto place = [](const Placement& table, std::int32_t cell) {
-    return table.places.empty() ? cell : table.places[cell];
-  };
   out.places.assign(offsets_.size(), -1);
   out.stored = 0;
   groups_.clear();
@@ -125,8 +122,8 @@ ListBounds StepLists::sparse(const Shape& shape, Widths widths, const Placement&
     if (!wanted.empty() && !wanted[cell.out]) continue;
     const std::int32_t first_term = position();
     for (const Offsets& term : inner_) {
-      const std::int32_t from_a = place(a, cell.a + term.a);
-      const std::int32_t from_b = from_a < 0 ? -1 : place(b, cell.b + term.b);
+      const std::int32_t from_a = a.place_of(cell.a + term.a);
+      const std::int32_t from_b = from_a < 0 ? -1 : b.place_of(cell.b + term.b);
       if (from_b < 0) continue;
       lists_.push_back(from_a * widths.a);
       lists_.push_back(from_b * widths.b);
@@ -135,8 +132,37 @@ ListBounds StepLists::sparse(const Shape& shape, Widths widths, const Placement&
     out.places[cell.out] = static_cast<std::int32_t>(out.stored++);
     groups_.insert(groups_.end(), {out.places[cell.out] * widths.out, 0, 0, first_term, position()});
   }
-  terms += static_cast<double>(position() - start) / term_words;
   if (out.stored == offsets_.size()) out.places = {};
+  return add_groups(start, terms);
+}
+
+ListBounds StepLists::of_function(const Shape& shape, const Placement& a, const Placement& b, double& terms) {
+  Axes others = shape.kept;
+  others.insert(others.end(), shape.eliminated.begin(), shape.eliminated.end());
+  const auto at = std::ranges::find(others, 1, &Axis::a);
+  const Axis child = *at;
+  others.erase(at);
+  expand(view(others), offsets_);
+  inner_.clear();
+  for (const Offsets& term : offsets_) {
+    const State state = a.function[term.a / a.child_states];
+    const std::int32_t from_b = state == unobserved ? -1 : b.place_of(term.b + state * child.b);
+    if (from_b >= 0) inner_.push_back({term.out + state * child.out, 0, from_b});
+  }
+  std::ranges::stable_sort(inner_, {}, &Offsets::out);
+  groups_.clear();
+  const std::int32_t start = position();
+  auto term = inner_.begin();
+  for (std::int32_t cell = 0, cells = static_cast<std::int32_t>(cells_of(view(shape.kept))); cell < cells; ++cell) {
+    const std::int32_t first_term = position();
+    for (; term != inner_.end() && term->out == cell; ++term) lists_.insert(lists_.end(), {0, term->b});
+    groups_.insert(groups_.end(), {cell, 0, 0, first_term, position()});
+  }
+  return add_groups(start, terms);
+}
+
+ListBounds StepLists::add_groups(std::int32_t start, double& terms) {
+  terms += static_cast<double>(position() - start) / term_words;
   const std::size_t repeats = lists_.size();
   grow(repeat_words);
   lists_.insert(lists_.end(), groups_.begin(), groups_.end());

@@ -49,6 +49,9 @@ class StepLists {
   ListBounds sparse(const Shape& shape, Widths widths, const Placement& a, const Placement& b,
                     const std::vector<bool>& wanted, bool whole, Placement& out, double& terms);
 
+  /// For a single case, where `a` is a function: its child's state follows from the other variables.
+  ListBounds of_function(const Shape& shape, const Placement& a, const Placement& b, double& terms);
+
  private:
   struct Offsets {
     std::int32_t out;
@@ -59,6 +62,8 @@ class StepLists {
   /// The offsets of every combination along some axes, the last one fastest.
   static void expand(std::span<const Axis> axes, std::vector<Offsets>& offsets);
   std::int32_t* grow(std::size_t words);
+  /// Ends a list of terms with `groups_`, all in one repeat.
+  ListBounds add_groups(std::int32_t start, double& terms);
   [[nodiscard]] std::int32_t position() const { return static_cast<std::int32_t>(lists_.size()); }
 
   std::vector<std::int32_t>& lists_;

@@ -174,7 +174,7 @@ std::optional<Model> make_neural_proposal(const Network& network, const Run& run
                          {run.targets.begin(), run.targets.end()});
   const Propagator state(task.graph);
   if (!state.consistent()) return std::nullopt;
-  const exact::Problem problem = exact::reduce(task, state, {}, {}, false);
+  const exact::Problem problem = exact::reduce(task, state, {}, {}, exact::Reduction::WholeDomains);
   const std::vector<Variable> order = task.graph.ancestral_order();
   const ProposalWriter writer(problem, order, std::max(epsilon, 1e-9));
 

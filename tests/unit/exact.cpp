@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <random>
@@ -222,4 +223,43 @@ TEST_CASE("threads keep the rows in order and change no digit") {
   request.threads = 2;
   CHECK(one.lines.size() == 20'000);
   CHECK(ask(dense_model(4, 3), "marginals", request).lines == one.lines);
+}
+
+TEST_CASE("wide functions: a long sum of loaded dice, and functions of it") {
+  constexpr int dice = 60;
+  const std::array faces{0.1, 0.1, 0.1, 0.1, 0.25, 0.35};
+  std::vector<double> others{1};
+  const auto add_die = [&](const std::vector<double>& sums) {
+    std::vector<double> more(sums.size() + 5);
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      for (std::size_t face = 0; face < 6; ++face) more[i + face] += sums[i] * faces[face];
+    }
+    return more;
+  };
+  for (int die = 1; die < dice; ++die) others = add_die(others);
+  const std::vector<double> totals = add_die(others);
+  const std::string text =
+      "for i in 1..60 { node d[i]: 0..5 ~ [0.1, 0.1, 0.1, 0.1, 0.25, 0.35] }\n"
+      "node total: 0..300 = sum(d)\nnode rest: 0..49 = total % 50\nnode twice: 0..98 = 2 * rest\n";
+  CHECK(distance(ask(text, "marginals(total)").lines.at(0).values, totals) < 1e-14);
+
+  std::vector<double> first(6);
+  double evidence = 0;
+  for (std::size_t total = 7; total < totals.size(); total += 50) {
+    evidence += totals[total];
+    for (std::size_t face = 0; face < 6; ++face) first[face] += faces[face] * others[total - face];
+  }
+  for (double& p : first) p /= evidence;
+  const std::string observed = text + "observe twice == 14";
+  const Reply reply = ask(observed, "marginals").lines.at(0);
+  CHECK(reply.numbers.at("log_evidence") == doctest::Approx(std::log(evidence)));
+  CHECK(distance(std::span(reply.values).first(6), first) < 1e-13);
+  for (const char* question : {"mpe", "samples"}) {
+    for (const Reply& line : ask(text + "observe rest < 40", question).lines) {
+      CHECK(std::accumulate(line.states.begin(), line.states.begin() + dice, 0) == line.states[dice]);
+      CHECK(line.states[dice + 2] == line.states[dice] % 50 * 2);
+    }
+  }
+  CHECK(ask(text, "mpe").lines.at(0).numbers.at("log_probability") == doctest::Approx(dice * std::log(0.35)));
+  CHECK(ask(text, "map(total)").lines.at(0).states[0] == std::ranges::max_element(totals) - totals.begin());
 }
