@@ -18,6 +18,7 @@ target_link_libraries(qbn_bench PRIVATE qbn_library)
 set_target_properties(qbn_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_test(NAME limits COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/limits.sh ${PROJECT_BINARY_DIR})
+set_tests_properties(limits PROPERTIES SKIP_RETURN_CODE 77 COST 100)
 foreach(name installed aarch64)
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/${name}.sh ${PROJECT_BINARY_DIR})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)

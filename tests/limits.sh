@@ -3,6 +3,8 @@
 # happens when output cannot go on.
 qbnc=$1/qbnc
 source "$(dirname "$0")/package/common.sh"
+# The largest models within the limits take 7 GB.
+(($(awk '/MemAvailable/ { print $2 }' /proc/meminfo) > 10000000)) || exit 77
 ulimit -v 9000000
 
 # expect STATUS TEXT ARGUMENTS...: the text is part of what it prints.

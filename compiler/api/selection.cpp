@@ -77,6 +77,22 @@ std::vector<Location> split_list(Location list) {
   return items;
 }
 
+void add_nodes(const Network& network, const NameIndex& names, Location list, std::vector<NodeId>& nodes) {
+  for (const Location item : names.find(list.text()) ? std::vector{list} : split_list(list)) {
+    const std::string_view name = item.text();
+    const std::size_t before = nodes.size();
+    if (const auto exact = names.find(name)) {
+      nodes.emplace_back(*exact);
+      continue;
+    }
+    std::ranges::copy_if(network.all_nodes(), std::back_inserter(nodes), [&](NodeId node) {
+      const std::string& full = network.nodes[node].name;
+      return full.starts_with(name) && (full[name.size()] == '[' || full[name.size()] == '.');
+    });
+    if (nodes.size() == before) nodes.push_back(find_node(network, item));
+  }
+}
+
 }  // namespace
 
 Location trimmed(Location location, std::size_t start, std::size_t length) {
@@ -93,25 +109,15 @@ NodeId find_node(const Network& network, Location name) {
 
 std::vector<NodeId> find_nodes(const Network& network, Location list) {
   std::vector<NodeId> nodes;
-  const bool is_one = std::ranges::count(network.nodes, list.text(), &Node::name) > 0;
-  for (const Location item : is_one ? std::vector{list} : split_list(list)) {
-    const std::string_view name = item.text();
-    const std::size_t before = nodes.size();
-    if (std::ranges::find(network.nodes, name, &Node::name) == network.nodes.end()) {
-      std::ranges::copy_if(network.all_nodes(), std::back_inserter(nodes), [&](NodeId node) {
-        const std::string& full = network.nodes[node].name;
-        return full.starts_with(name) && (full[name.size()] == '[' || full[name.size()] == '.');
-      });
-    }
-    if (nodes.size() == before) nodes.push_back(find_node(network, item));
-  }
+  add_nodes(network, index_nodes(network), list, nodes);
   return nodes;
 }
 
 std::vector<NodeId> find_only(Network& network, std::span<const std::string> lists, const char* option) {
   std::vector<NodeId> nodes;
-  for (const std::string& list : lists)
-    std::ranges::copy(find_nodes(network, network.add_source(option, list)), std::back_inserter(nodes));
+  if (lists.empty()) return nodes;
+  const NameIndex names = index_nodes(network);
+  for (const std::string& list : lists) add_nodes(network, names, network.add_source(option, list), nodes);
   return nodes;
 }
 

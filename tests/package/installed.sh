@@ -5,7 +5,7 @@ cmake --install "$1" --prefix first >/dev/null
 mv first prefix
 lib=$(dirname "$(find "$work/prefix" -name libqbn.so)")
 check_stdlib prefix/bin/qbnc
-cmake -S examples/embedding -B programs -DCMAKE_PREFIX_PATH="$work/prefix" -DCMAKE_C_FLAGS='-std=c99 -Wall -Wextra -pedantic -Werror' >/dev/null
+cmake -S examples/embedding -B programs -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix" -DCMAKE_C_FLAGS='-std=c99 -Wall -Wextra -pedantic -Werror' >/dev/null
 cmake --build programs >/dev/null
 read -ra flags < <(PKG_CONFIG_PATH=$lib/pkgconfig pkg-config --cflags --libs qbn)
 cc examples/embedding/from_c.c "${flags[@]}" -Wl,-rpath,"$lib" -o by_pkg_config

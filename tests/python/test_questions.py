@@ -151,3 +151,36 @@ def test_a_pickle_of_an_earlier_release_opens() -> None:
     np.testing.assert_allclose(model.table("a"), [4 / 7, 3 / 7])
     np.testing.assert_allclose(model.table("b"), [[1 / 4, 1 / 4, 1 / 2], [3 / 7, 3 / 7, 1 / 7]])
     np.testing.assert_allclose(model.table("c"), [[1 / 3, 2 / 3], [3 / 4, 1 / 4]])
+
+
+def test_the_other_questions(lawn: qbn.Model) -> None:
+    joint = lawn.joint(only=["rain", "sprinkler"])
+    assert joint[joint["rain"] == "true"]["probability"].sum() == pytest.approx(lawn.marginals()["rain"]["true"])
+    assert lawn.map({"sky": "sunny"}, only="rain").assignment == {"rain": "false"}
+    assert (lawn.samples({"sky": "cloudy"}, samples=50)["sky"] == "cloudy").sum() == 50
+    assert lawn.marginals(do={"rain": True}, likelihood={"sky": [0, 1]})["sky"]["cloudy"] == 1
+    assert lawn.possible()["wet"] == ["true"]
+    assert lawn.conflict({"sky": "sunny", "wet": False}) == ["wet=true", "wet=false"]
+    sampled = lawn.ask("marginals", method="weighted", only="rain")["rain"].iloc[0]
+    assert abs(sampled["true"] - lawn.marginals()["rain"]["true"]) < 5 * sampled["se(true)"]
+    with pytest.warns(qbn.ModelWarning, match="biased"):
+        lawn.marginals(method="neural", samples=100)
+
+
+def test_agents() -> None:
+    maze = qbn.load(EXAMPLES / "maze.dbn")
+    facing_a_wall = {"wall_ahead": True, "wall_left": True, "wall_right": False}
+    assert maze.plan(pd.DataFrame([facing_a_wall])) != "forward"
+    assert maze.controller().act(facing_a_wall) != "forward"
+    assert maze.simulate(trials=20)["reached"] == 1
+
+
+def test_fit_reports_and_keeps_the_text(bakery: qbn.Model, loaves: pd.DataFrame) -> None:
+    learnt = bakery.fit(loaves, folds=5, target="crumb")
+    assert learnt.report is not None and learnt.report.confusion is not None
+    assert learnt.report.log_likelihood == pytest.approx(learnt.log_evidence(loaves).sum())
+    assert learnt.report.rounds["objective"].is_monotonic_increasing
+    assert learnt.report.confusion.sum(axis=1).to_dict() == loaves["crumb"].value_counts().to_dict()
+    assert "# nothing to raise it" in learnt.text() and learnt.test() == []
+    with pytest.raises(qbn.ImpossibleEvidence, match="data:2:1"):
+        bakery.fit(pd.DataFrame({"oven": ["hot", "cool"], "crust": ["burnt", "burnt"]}))
