@@ -30,3 +30,7 @@ target_link_libraries(qbn_fuzz_readers PUBLIC qbn_core)
 add_executable(qbn_fuzz EXCLUDE_FROM_ALL)
 target_link_libraries(qbn_fuzz PRIVATE qbn_fuzz_readers)
 target_link_options(qbn_fuzz PRIVATE -fsanitize=fuzzer)
+
+# The test `installed` links it. This puts it under the same warnings and linter as the rest.
+add_library(qbn_example OBJECT ${PROJECT_SOURCE_DIR}/examples/embedding/from_cpp.cpp)
+target_link_libraries(qbn_example PRIVATE qbn_options)

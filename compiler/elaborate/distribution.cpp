@@ -132,8 +132,8 @@ class Definer {
     if (cells > limits::table_cells)
       exceed(location, limits::table_cells, "cells in the table of {}, which reads {} nodes", node_.name,
              node_.parents.size());
-    if ((in_.cells += static_cast<std::uint64_t>(cells)) > limits::all_cells)
-      exceed(location, limits::all_cells, "cells in all tables");
+    in_.cells += static_cast<std::uint64_t>(cells);
+    if (in_.cells > limits::all_cells) exceed(location, limits::all_cells, "cells in all tables");
   }
 
   Table pattern_table(const PatternTable& written) {

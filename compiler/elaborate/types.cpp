@@ -50,8 +50,8 @@ TypePtr Types::of(const Value& collection) {
 }
 
 TypePtr Types::make(const std::vector<Value>& states) {
-  if ((states_made_ += states.size()) > limits::all_states)
-    exceed(states[0].location, limits::all_states, "states in all types");
+  states_made_ += states.size();
+  if (states_made_ > limits::all_states) exceed(states[0].location, limits::all_states, "states in all types");
   std::vector<std::string> names;
   auto codes = std::make_shared<std::vector<double>>();
   for (const Value& state : states) {

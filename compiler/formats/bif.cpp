@@ -223,7 +223,8 @@ class BifReader {
     const std::size_t states = node.states();
     const double cells = combinations(network_, node.parents) * static_cast<double>(states);
     if (cells > limits::table_cells) exceed(block.names[0], limits::table_cells, "cells in the table of {}", node.name);
-    if ((cells_ += cells) > limits::all_cells) exceed(block.names[0], limits::all_cells, "cells in all tables");
+    cells_ += cells;
+    if (cells_ > limits::all_cells) exceed(block.names[0], limits::all_cells, "cells in all tables");
     const std::size_t rows = static_cast<std::size_t>(cells) / states;
     Table table{std::vector<double>(rows * states), std::vector<Location>(rows)};
     const auto set_row = [&](std::size_t row, Location location, const double* from, std::size_t stride) {

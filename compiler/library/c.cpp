@@ -38,10 +38,17 @@ qbn_status failure(qbn_status status, const char* message) noexcept {
   return status;
 }
 
+struct Needed {
+  template <class T>
+  Needed(T* pointer) : is_null(pointer == nullptr) {}
+  bool is_null;
+};
+
 /// `needed` are the pointers that may not be null.
 template <class Action>
-qbn_status guarded(std::initializer_list<const void*> needed, Action action) noexcept {
-  if (std::ranges::count(needed, nullptr) > 0) return failure(QBN_WRONG_CALL, "qbnc: error: an argument is NULL\n");
+qbn_status guarded(std::initializer_list<Needed> needed, Action action) noexcept {
+  if (std::ranges::any_of(needed, &Needed::is_null))
+    return failure(QBN_WRONG_CALL, "qbnc: error: an argument is NULL\n");
   try {
     action();
     return QBN_OK;

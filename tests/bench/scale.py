@@ -22,7 +22,6 @@ node d: 1..n ~ table(c) {{ true -> uniform; false -> normalise(1..n) }}
 observe c
 """
 QUESTIONS = ("marginals", "mpe", "samples", "count", "possible", "solutions --limit=3", "conflict")
-SAMPLERS = ("weighted", "gibbs", "neural")
 
 
 def measure(job: Job, scratch: Path) -> tuple[float, float]:
@@ -40,8 +39,7 @@ def model_jobs(text: str, scratch: Path) -> Iterator[tuple[str, Job]]:
     run = ["run", str(model), "--format=json"]
     for question in QUESTIONS:
         yield question.split()[0], [*run, "--query", *question.split()]
-    for method in SAMPLERS:
-        yield method, [*run, f"--method={method}", "--query=samples", "--samples=16", "--cycles=64"]
+    yield "weighted", [*run, "--method=weighted", "--query=samples", "--samples=16", "--cycles=64"]
     yield "check", ["check", str(model)]
 
 

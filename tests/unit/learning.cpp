@@ -35,7 +35,7 @@ void add_row(CaseTable& table, const std::vector<State>& row) {
 
 /// Checks on the way that the objective never falls.
 Network fitted(Learner& learner, const std::shared_ptr<const CaseTable>& data, const learn::Settings& settings = {},
-               Request request = {}) {
+               const Request& request = {}) {
   std::array<double, 2> last{};
   EachLine rounds([&](const Line& line) {
     if (line.labels[0] == 0) return;

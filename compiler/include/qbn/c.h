@@ -3,7 +3,7 @@
 #ifndef QBN_C_H
 #define QBN_C_H
 
-/* NOLINTBEGIN(modernize-*,readability-identifier-naming) */
+/* NOLINTBEGIN(modernize-*,performance-enum-size,readability-identifier-naming) */
 #include <stddef.h>
 #include <stdint.h>
 
@@ -82,6 +82,6 @@ void qbn_controller_free(qbn_controller* controller);
 #ifdef __cplusplus
 }
 #endif
-/* NOLINTEND(modernize-*,readability-identifier-naming) */
+/* NOLINTEND(modernize-*,performance-enum-size,readability-identifier-naming) */
 
 #endif
