@@ -62,8 +62,7 @@ def python(setting: Setting) -> None:
         cases = [evidence_of(header, each) for each in rows[:5000]]
         theirs = agrum.seconds_per_row(agrum.load(setting.plain_model(name)), cases)
         frame = pandas.DataFrame(rows * (5 if name == "pathfinder" else 50), columns=header)
-        model = qbn.load(setting.model(name))
-        whole = timed(lambda: model.marginals(frame, threads=1)) / len(frame)  # noqa: B023
+        whole = best_of(lambda: qbn.load(setting.model(name)).marginals(frame, threads=1)) / len(frame)  # noqa: B023
         model = qbn.load(setting.model(name))
         single = timed(lambda: all(map(model.marginals, cases))) / len(cases)  # noqa: B023
         row(name, 1e6 * theirs, len(frame), 1e6 * whole, theirs / whole, 1e6 * single, theirs / single)
