@@ -71,7 +71,8 @@ void check_small(std::uint64_t seed) {
   if (!answered(trial, best)) return;
   const std::vector<double> expected = oracle::marginals(model, trial.worlds);
   CHECK(distance(joined_values(smoothed), expected) < 1e-10);
-  CHECK(ask(network, "evidence", request).lines.at(0).numbers == filtered.lines.back().numbers);
+  const double evidence = ask(network, "evidence", request).lines.at(0).numbers.at("log_evidence");
+  CHECK(std::abs(evidence - std::log(oracle::total(trial.worlds))) < 1e-9);
   REQUIRE(trial.worlds.contains(joined_states(best.lines)));
   const oracle::Real highest =
       std::ranges::max_element(trial.worlds, {}, [](const auto& entry) { return entry.second; })->second;
