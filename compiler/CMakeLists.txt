@@ -12,7 +12,7 @@ target_link_libraries(qbn_support PRIVATE qbn::utf8proc qbn::zlib)
 
 # ANTLR and LLVM are each private to one target.
 qbn_stage(qbn_syntax syntax)
-target_link_libraries(qbn_syntax PUBLIC qbn_support PRIVATE qbn_grammar)
+target_link_libraries(qbn_syntax PUBLIC qbn_support PRIVATE qbn_grammar qbn_runtime)
 
 qbn_stage(qbn_codegen codegen)
 llvm_map_components_to_libnames(llvm_libraries orcjit X86CodeGen AArch64CodeGen)

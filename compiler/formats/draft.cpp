@@ -7,6 +7,7 @@
 #include "compiler/graph/probabilities.h"
 #include "compiler/support/limits.h"
 #include "compiler/support/text.h"
+#include "runtime/interrupt.h"
 
 namespace qbn {
 
@@ -33,6 +34,13 @@ void Draft::define_later(Word child, std::vector<Word> earlier, Definition defin
   later_.push_back({std::move(child), std::move(earlier), std::move(definition)});
 }
 
+void Draft::count_cells(const Network& slice, const Node& node, Location location) {
+  const double cells = combinations(slice, node.parents) * node.states();
+  if (cells > limits::table_cells) exceed(location, limits::table_cells, "cells in the table of {}", node.name);
+  cells_ += cells;
+  if (cells_ > limits::all_cells) exceed(location, limits::all_cells, "cells in all tables");
+}
+
 void Draft::apply(std::span<const Family> families, const NameIndex& index, Network& slice, bool is_later) {
   const auto find = [&](const Word& id) {
     const auto found = index.find(id.text);
@@ -40,6 +48,8 @@ void Draft::apply(std::span<const Family> families, const NameIndex& index, Netw
     return *found;
   };
   std::vector<bool> defined(ids_.size());
+  // A few words can stand for a vast table, so all are counted before any is made.
+  std::vector<std::pair<const Family*, Node*>> resolved;
   for (const Family& family : families) {
     report_.attempt([&] {
       const std::size_t child = find(family.child);
@@ -51,12 +61,17 @@ void Draft::apply(std::span<const Family> families, const NameIndex& index, Netw
         if (std::ranges::count(node.parents, id) > 0) fail(parent.location, "{} is listed twice", parent.text);
         node.parents.push_back(id);
       }
-      node.distribution = family.definition(slice, node);
+      if (family.definition.is_full_table) count_cells(slice, node, family.child.location);
+      resolved.emplace_back(&family, &node);
     });
+  }
+  for (const auto& [family, node] : resolved) {
+    runtime::poll();
+    report_.attempt([&, &make = family->definition.make, &own = *node] { own.distribution = make(slice, own); });
   }
   for (std::size_t node = 0; node < ids_.size() && !is_later; ++node) {
     if (!defined[node])
-      report_.error(slice.nodes[node].location, fmt::format("{} has no probabilities", slice.nodes[node].name));
+      report_.attempt([&] { fail(slice.nodes[node].location, "{} has no probabilities", slice.nodes[node].name); });
   }
   sort_nodes(slice, report_);
 }
@@ -79,7 +94,7 @@ Network Draft::finish(bool dynamic) {
 }
 
 Draft::Definition table_of(std::vector<double> numbers, Location location, bool child_slowest) {
-  return [numbers = std::move(numbers), location, child_slowest](const Network& network, const Node& node) {
+  auto make = [numbers = std::move(numbers), location, child_slowest](const Network& network, const Node& node) {
     const std::size_t states = node.states();
     const double cells = combinations(network, node.parents) * static_cast<double>(states);
     if (cells != static_cast<double>(numbers.size()))
@@ -97,6 +112,7 @@ Draft::Definition table_of(std::vector<double> numbers, Location location, bool 
     }
     return table;
   };
+  return {std::move(make), true};
 }
 
 void read_note(std::string_view property, Notes& notes) {

@@ -15,8 +15,11 @@ struct Word {
 
 class Draft {
  public:
-  /// Gets the node with its parents set.
-  using Definition = std::function<Distribution(const Network&, const Node&)>;
+  struct Definition {
+    /// Gets the node with its parents set.
+    std::function<Distribution(const Network&, const Node&)> make;
+    bool is_full_table = false;
+  };
 
   Draft(const SourcePtr& source, Report& report) : report_(report) { network_.sources.push_back(source); }
 
@@ -34,6 +37,7 @@ class Draft {
     Definition definition;
   };
 
+  void count_cells(const Network& slice, const Node& node, Location location);
   void apply(std::span<const Family> families, const NameIndex& index, Network& slice, bool is_later);
 
   Report& report_;
@@ -41,6 +45,7 @@ class Draft {
   std::vector<std::string> ids_;
   std::vector<Family> families_;
   std::vector<Family> later_;
+  double cells_ = 0;
 };
 
 /// The numbers have the last parent fastest, and the child either faster still or slowest.

@@ -11,6 +11,7 @@
 #include "compiler/graph/probabilities.h"
 #include "compiler/support/limits.h"
 #include "compiler/support/text.h"
+#include "runtime/interrupt.h"
 
 namespace qbn {
 namespace {
@@ -76,6 +77,13 @@ class PomdpReader {
     if (ahead.at_end()) return true;
     const bool is_start = fold_case(ahead.name("a name").text()) == "start";
     return ahead.peek() == ':' || (is_start && (ahead.accept("include") || ahead.accept("exclude")));
+  }
+
+  /// A `*` makes one line as costly as a table.
+  void count_cells(Span actions, Span rows, double each) {
+    runtime::poll();
+    cells_set_ += static_cast<double>(actions.end - actions.first) * (rows.end - rows.first) * each;
+    if (cells_set_ > limits::all_cells) exceed(in_.here(), limits::all_cells, "cells that entries set");
   }
 
   void read_names(NodeIndex which, Location keyword) {
@@ -154,6 +162,7 @@ class PomdpReader {
     const Span rows = is_matrix ? Span{0, size(StateNode)} : read_index(StateNode);
     const bool is_entry = !is_matrix && in_.accept(':');
     const Span columns = is_entry ? read_index(child) : Span{0, size(child)};
+    count_cells(actions, rows, columns.end - columns.first);
     std::function<double(State, State)> value;
     if (!is_entry && in_.accept("uniform")) {
       value = [&](State, State) { return 1.0 / static_cast<double>(width); };
@@ -184,6 +193,8 @@ class PomdpReader {
     const Span states = read_index(StateNode);
     const Span all{0, size(ObservationNode)};
     const auto add = [&](Span next, Span observation, std::size_t count) {
+      constexpr double cells_in_entry = 4;
+      count_cells(actions, states, cells_in_entry);
       const auto entry = std::make_shared<const RewardEntry>(RewardEntry{next, observation, read_numbers(count)});
       for (State action = actions.first; action < actions.end; ++action) {
         for (State state = states.first; state < states.end; ++state)
@@ -258,6 +269,7 @@ class PomdpReader {
   Table observations_;
   std::shared_ptr<Rewards> rewards_ = std::make_shared<Rewards>();  ///< By action and state.
   double sign_ = 1;
+  double cells_set_ = 0;
   Agent agent_;
 };
 

@@ -6,29 +6,38 @@
 
 #include "compiler/formats/xml.h"
 #include "compiler/graph/probabilities.h"
-#include "compiler/support/limits.h"
 #include "compiler/support/text.h"
 
 namespace qbn {
 namespace {
 
 /// The node's row for each combination of parents is certain of the state listed.
-Draft::Definition certain_table(std::vector<Word> results, std::span<const Word> states, Location location) {
-  if (results.size() * states.size() > limits::table_cells) exceed(location, limits::table_cells, "cells in a table");
-  std::vector<double> numbers(results.size() * states.size());
-  for (std::size_t row = 0; row < results.size(); ++row) {
-    const auto state = std::ranges::find(states, results[row].text, &Word::text);
-    if (state == states.end()) fail(location, "'{}' is not a state of this node", results[row].text);
-    numbers[row * states.size() + (state - states.begin())] = 1;
+Draft::Definition certain_table(const std::vector<Word>& results, std::span<const Word> states, Location location) {
+  std::vector<std::string_view> ids;
+  for (const Word& state : states) ids.emplace_back(state.text);
+  const NameIndex index(std::move(ids));
+  std::vector<std::size_t> certain;
+  for (const Word& result : results) {
+    const auto state = index.find(result.text);
+    if (!state) fail(location, "'{}' is not a state of this node", result.text);
+    certain.push_back(*state);
   }
-  return table_of(std::move(numbers), location);
+  auto make = [certain = std::move(certain), location](const Network& network, const Node& node) {
+    const double rows = combinations(network, node.parents);
+    if (rows != static_cast<double>(certain.size()))
+      fail(location, "{} needs {} resulting states, but has {}", node.name, rows, certain.size());
+    Table table{std::vector<double>(certain.size() * node.states()), std::vector(certain.size(), location)};
+    for (std::size_t row = 0; row < certain.size(); ++row) table.probabilities[row * node.states() + certain[row]] = 1;
+    return table;
+  };
+  return {std::move(make), true};
 }
 
 // By SMILE's manual: each parent has a row for each of its states, in the order of `strengths`, and the
 // leak's comes last. A row is that cause's effect alone, and the child's last state is its lowest level.
 Draft::Definition noisy_max(std::vector<double> strengths, std::vector<double> numbers, Location location) {
-  return [strengths = std::move(strengths), numbers = std::move(numbers), location](const Network& network,
-                                                                                    const Node& node) {
+  return {[strengths = std::move(strengths), numbers = std::move(numbers), location](const Network& network,
+                                                                                     const Node& node) {
     const std::size_t states = node.states();
     std::size_t rows = 0;
     for (const NodeId parent : node.parents) rows += network.nodes[parent].states();
@@ -54,7 +63,7 @@ Draft::Definition noisy_max(std::vector<double> strengths, std::vector<double> n
     }
     add(make_constant(1));
     return noisy;
-  };
+  }};
 }
 
 /// A node outside the temporal plate has one value for all time.
@@ -125,7 +134,7 @@ class XdslReader {
     const std::string_view place = node.attribute("dynamic").value();
     if (!place.empty() && place != "plate")
       fail(id.location, "qbnc cannot represent the temporal {} node {}", place, id.text);
-    if (dynamic && place.empty()) draft_.define_later(id, {id}, unchanging);
+    if (dynamic && place.empty()) draft_.define_later(id, {id}, {unchanging});
   }
 
   XmlFile file_;

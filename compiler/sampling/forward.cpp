@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "runtime/math.h"
@@ -44,6 +45,23 @@ Value ForwardSampler::log_likelihood(NodeCode& code, NodeId node) {
   });
 }
 
+void ForwardSampler::correct(Attempts& attempts, NodeId node) const {
+  NodeCode& code = attempts.code;
+  const auto value_of = [&](const LogTerm& term) {
+    return code.look_up(&term, Tables::Use::LogLikelihood, term.logs.size(), code.combination(term.scope),
+                        [&] { return term.logs; });
+  };
+  for (const LogTerm& term : model.corrections[node]) attempts.log_weight = attempts.log_weight + value_of(term);
+  if (!model.guard) return;
+  if (const std::optional<LogTerm>& ratio = model.guard->ratios[node])
+    attempts.log_ratio = attempts.log_ratio + value_of(*ratio);
+  if (node != order_.back()) return;
+  const Value top = max(attempts.log_ratio, 0.0);
+  const double share = model.guard->share;
+  const Value mixture = (1 - share) * runtime::exp(0.0 - top) + share * runtime::exp(attempts.log_ratio - top);
+  attempts.log_weight = attempts.log_weight - (top + runtime::log(mixture));
+}
+
 void ForwardSampler::write_draw(Builder& b, const Buffers& buffers, int lanes) {
   Value at;
   bool first_piece = true;
@@ -51,12 +69,17 @@ void ForwardSampler::write_draw(Builder& b, const Buffers& buffers, int lanes) {
     b.loop(0, batch_size, lanes, [&](Value counter) {
       at = counter;
       const auto load = [&](NodeId node) { return b.load(buffers.states, at, column_of(node), lanes); };
-      Attempts attempts{{b, buffers, tables, model, lanes, load}, {b, buffers.random, batch_size, at, lanes}, {}};
-      attempts.log_weight =
-          std::exchange(first_piece, false) ? attempts.code.real(0) : b.load(buffers.weights, at, LogWeights, lanes);
+      Attempts attempts{{b, buffers, tables, model, lanes, load}, {b, buffers.random, batch_size, at, lanes}};
+      const auto so_far = [&](WeightSlot slot) {
+        return first_piece ? attempts.code.real(0) : b.load(buffers.weights, at, slot, lanes);
+      };
+      attempts.log_weight = so_far(LogWeights);
+      if (model.guard) attempts.log_ratio = so_far(LogRatios);
+      first_piece = false;
       write_nodes(attempts);
       attempts.random.save();
       b.store(buffers.weights, at, LogWeights, attempts.log_weight);
+      if (model.guard) b.store(buffers.weights, at, LogRatios, attempts.log_ratio);
     });
   };
   const auto write_node = [&](Attempts& attempts, std::size_t position) {
@@ -65,12 +88,7 @@ void ForwardSampler::write_draw(Builder& b, const Buffers& buffers, int lanes) {
       const Value state = draw(attempts, node);
       attempts.code.set_state(node, state);
       b.store(buffers.states, at, column_of(node), state);
-      if (model.corrections.empty()) return;
-      for (const LogTerm& term : model.corrections[node]) {
-        attempts.log_weight = attempts.log_weight +
-                              attempts.code.look_up(&term, Tables::Use::LogLikelihood, term.logs.size(),
-                                                    attempts.code.combination(term.scope), [&] { return term.logs; });
-      }
+      if (!model.corrections.empty()) correct(attempts, node);
     } else if (weighted) {
       attempts.log_weight = attempts.log_weight + log_likelihood(attempts.code, node);
     } else {

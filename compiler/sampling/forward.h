@@ -19,10 +19,12 @@ class ForwardSampler final : public Sampler {
     NodeCode code;
     runtime::RandomLanes random;
     Value log_weight;
+    Value log_ratio;  ///< Of a Guard.
   };
 
   Value draw(Attempts& attempts, NodeId node);
   Value log_likelihood(NodeCode& code, NodeId node);
+  void correct(Attempts& attempts, NodeId node) const;
 
   std::vector<Form> forms_;
   std::vector<NodeId> order_;  ///< Without the nodes that neither targets nor evidence depend on.

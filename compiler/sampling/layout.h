@@ -51,7 +51,8 @@ enum WeightSlot : std::uint16_t {
   LogWeights = 0,
   Weights = batch_size,
   SquaredWeights = 2 * batch_size,
-  LargestLogWeight = 3 * batch_size,
+  LogRatios = 3 * batch_size,
+  LargestLogWeight = 4 * batch_size,
   KeptCount,
   Shift,  ///< Weights are exp(log weight - shift).
   WeightSlots,

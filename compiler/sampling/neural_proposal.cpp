@@ -22,6 +22,8 @@ constexpr double least_influence = 0.05;
 
 // Signals can be wrong, so they may not take a state below this share of what its parents predict.
 constexpr double least_share = 0.03;
+// Those floors multiply along a path, so this share of the attempts ignore the signals altogether.
+constexpr double plain_share = 0.25;
 
 void to_probabilities(std::span<double> logs) {
   const double largest = std::ranges::max(logs);
@@ -42,7 +44,8 @@ class ProposalWriter {
     }
   }
 
-  void write(Variable variable, std::span<const double> learnt, Node& node, std::vector<LogTerm>& corrections) const {
+  void write(Variable variable, std::span<const double> learnt, Model& model, Guard& guard) const {
+    std::vector<LogTerm>& corrections = model.corrections[variable] = {};
     const std::size_t states = problem_.sizes[variable];
     const Scope scope = choose_scope(variable);
     std::vector<double> proposal(problem_.cells(scope));
@@ -63,14 +66,26 @@ class ProposalWriter {
         corrections.push_back({nodes_of(whole), std::move(logs)});
       }
     }
+    std::vector<double> plain = own.logs;
     for (std::size_t first = 0; first < proposal.size(); first += states) {
       for (std::size_t state = 0; state < learnt.size(); ++state) proposal[first + state] += learnt[state];
-      finish_row(std::span(proposal).subspan(first, states), std::span(own.logs).subspan(first, states));
+      finish_row(std::span(proposal).subspan(first, states), std::span(plain).subspan(first, states),
+                 std::span(own.logs).subspan(first, states));
     }
-    node.parents.assign(own.scope.begin(), own.scope.end() - 1);
-    node.distribution = Table{proposal, std::vector<Location>(proposal.size() / states)};
     const auto is_neutral = [](double p, double term) { return p == 0 || std::abs(term) < 1e-12; };
-    if (!std::ranges::equal(proposal, own.logs, is_neutral)) corrections.push_back(std::move(own));
+    if (!std::ranges::equal(proposal, own.logs, is_neutral)) corrections.push_back(own);
+
+    std::ranges::transform(plain, proposal, own.logs.begin(),
+                           [](double a, double b) { return b == 0 ? 0 : std::log(a / b); });
+    Node& node = model.network.nodes[variable];
+    node.parents.assign(own.scope.begin(), own.scope.end() - 1);
+    guard.ratios[variable].reset();
+    if (!std::ranges::equal(proposal, own.logs, is_neutral)) {
+      guard.ratios[variable] = std::move(own);
+      node.parents.insert(node.parents.begin(), guard.chooser);
+      proposal.insert(proposal.end(), plain.begin(), plain.end());
+    }
+    node.distribution = Table{proposal, std::vector<Location>(proposal.size() / states)};
   }
 
  private:
@@ -134,18 +149,18 @@ class ProposalWriter {
     for (std::size_t cell = 0; cell < all.size(); ++cell) all[cell] += part[places[cell]];
   }
 
-  /// Turns potentials into the proposal, and the model's logarithms into the weight's.
-  void finish_row(std::span<double> row, std::span<double> logs) const {
+  /// Turns potentials into the proposal, and the model's logarithms into what the parents predict and the weight's.
+  void finish_row(std::span<double> row, std::span<double> predicted, std::span<double> logs) const {
     const auto allowed =
         static_cast<double>(std::ranges::count_if(logs, [](double value) { return std::isfinite(value); }));
     for (std::size_t state = 0; state < row.size() && allowed > 0; ++state)
       row[state] = std::isfinite(logs[state]) ? row[state] : logs[state];
-    std::vector<double> predicted(logs.begin(), logs.end());
+
     const double loudest = std::ranges::max(row);
     for (std::size_t state = 0; state < row.size(); ++state)
       predicted[state] += row[state] - loudest < silent ? 2 * silent : 0;
     to_probabilities(row);
-    if (allowed == 0) return;
+    if (allowed == 0) return void(std::ranges::copy(row, predicted.begin()));
     to_probabilities(predicted);
     // Where the signals have not moved the prediction, there is nothing to guard against.
     const bool is_plain =
@@ -167,6 +182,26 @@ class ProposalWriter {
   std::vector<std::vector<std::size_t>> inputs_of_;
 };
 
+/// The trials are a small share of the job, and their samples are not used. The guard costs time, so it goes if
+/// trials of the full length all find nothing that the signals miss.
+void adapt(Model& model, Guard& guard, const ProposalWriter& writer, const Run& run) {
+  constexpr std::uint64_t most_trials = 3;
+  const std::uint64_t full_length = std::min<std::uint64_t>(8192, 20'000'000 / model.fixed.size());
+  const std::uint64_t attempts = std::min(std::min(run.samples, run.cycles) / 50, full_length);
+  bool needs_guard = attempts < full_length;
+  std::vector<std::vector<double>> learnt(model.fixed.size());
+  for (std::uint64_t trial = 0; trial < most_trials && attempts >= batch_size; ++trial) {
+    const Lesson lesson = learn_from_trial(model, guard, attempts, runtime::derive_key(~run.seed, trial), learnt);
+    needs_guard = needs_guard || lesson.guard_helps;
+    if (lesson.changed.empty()) break;
+    for (const NodeId node : lesson.changed) writer.write(static_cast<Variable>(node), learnt[node], model, guard);
+  }
+  if (needs_guard && std::ranges::any_of(guard.ratios, &std::optional<LogTerm>::has_value)) return;
+  model.fixed[guard.chooser] = 0;
+  std::erase(model.network.order, guard.chooser);
+  model.guard.reset();
+}
+
 }  // namespace
 
 std::optional<Model> make_neural_proposal(const Network& network, const Run& run, double epsilon) {
@@ -180,35 +215,27 @@ std::optional<Model> make_neural_proposal(const Network& network, const Run& run
 
   Model model{.fixed = std::vector<State>(order.size(), unobserved), .log_scale = problem.log_constant};
   model.network.nodes.resize(order.size());
-  model.corrections.resize(order.size());
+  Guard& guard = model.guard.emplace(Guard{NodeId(order.size()), plain_share});
+  model.network.nodes.push_back(
+      {.domain = numbered_domain(2), .distribution = Table{{1 - plain_share, plain_share}, {{}}}});
+  model.network.order.push_back(guard.chooser);
+  model.fixed.push_back(unobserved);
+  model.corrections.resize(model.fixed.size());
+  guard.ratios.resize(model.fixed.size());
   std::map<State, DomainPtr> numbered;
   for (const Variable variable : order) {
     const State states = task.graph.sizes[variable];
     DomainPtr& domain = numbered[states];
     if (!domain) domain = numbered_domain(states);
-    Node& node = model.network.nodes[variable];
-    node.domain = domain;
+    model.network.nodes[variable].domain = domain;
     if (problem.is_free(variable)) {
       model.network.order.emplace_back(variable);
-      writer.write(variable, {}, node, model.corrections[variable]);
+      writer.write(variable, {}, model, guard);
     } else {
       model.fixed[variable] = problem.original(variable, 0);
     }
   }
-  // The trials are a small share of the job, and their samples are not used.
-  const std::uint64_t budget = std::min(run.samples, run.cycles);
-  const std::uint64_t attempts = std::min<std::uint64_t>({budget / 50, 8192, 20'000'000 / order.size()});
-  std::vector<std::vector<double>> learnt(order.size());
-  constexpr std::uint64_t most_trials = 3;
-  for (std::uint64_t trial = 0; trial < most_trials && attempts >= batch_size; ++trial) {
-    const std::vector<NodeId> changed =
-        learn_from_trial(model, attempts, runtime::derive_key(~run.seed, trial), learnt);
-    if (changed.empty()) break;
-    for (const NodeId node : changed) {
-      model.corrections[node].clear();
-      writer.write(static_cast<Variable>(node), learnt[node], model.network.nodes[node], model.corrections[node]);
-    }
-  }
+  adapt(model, guard, writer, run);
   return model;
 }
 

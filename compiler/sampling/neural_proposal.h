@@ -8,6 +8,8 @@
 // Each neuron multiplies the sample's weight by what the model says of its new state over
 // what it proposed, a term that needs only its own inputs. That takes the place of the global test
 // for errors, and makes the estimate converge to the true posterior.
+//
+// Signals that go round a loop can all but hide a likely region, so a Guard draws from the parents' prediction alone.
 #pragma once
 
 #include <optional>

@@ -1,6 +1,7 @@
 #include "compiler/search/propagator.h"
 
 #include <algorithm>
+#include <boost/iterator/counting_iterator.hpp>
 #include <array>
 #include <numeric>
 #include <utility>
@@ -110,7 +111,9 @@ bool Propagator::narrow(Variable variable, const std::uint64_t* kept, std::uint3
   for (std::uint32_t w = 0; w < word_count(variable); ++w) {
     const std::uint64_t lost = words_[place + 1 + w] & ~kept[w];
     if (lost == 0) continue;
-    for (std::uint64_t rest = lost; rest != 0; rest &= rest - 1) --left;
+    // Plain x86-64 cannot count bits, and mostly a few go or all of them.
+    left -= ~lost == 0 ? 64 : 0;
+    for (std::uint64_t rest = ~lost == 0 ? 0 : lost; rest != 0; rest &= rest - 1) --left;
     set(place + 1 + w, words_[place + 1 + w] ^ lost);
   }
   if (left == words_[place]) return true;
@@ -244,28 +247,50 @@ bool Propagator::filter_by_masks(std::uint32_t id) {
   return true;
 }
 
-// Simple tabular reduction (Ullmann): dead tuples move behind the live ones.
+std::pair<std::size_t, std::size_t> Propagator::tuples_with_prefix(std::uint32_t id) const {
+  const Relation& relation = *constraints_[id].relation;
+  const std::span<const Literal> scope = this->scope(id);
+  std::size_t begin = 0;
+  std::size_t end = relation.count;
+  for (std::size_t i = 0; i < scope.size() && size(scope[i].variable) == 1; ++i) {
+    const auto from = [&](State state) {
+      const auto is_below = [&](std::size_t t) { return relation.tuples[t * scope.size() + i] < state; };
+      return *std::partition_point(boost::counting_iterator(begin), boost::counting_iterator(end), is_below);
+    };
+    const State state = first(scope[i].variable);
+    std::tie(begin, end) = std::pair(from(state), from(state + 1));
+  }
+  return {begin, end};
+}
+
+// Simple tabular reduction (Ullmann): dead tuples move behind the live ones. Where the first variables are fixed, their
+// few tuples are read instead, or trying each state of a wide parent would scan the whole table.
 bool Propagator::filter_by_scan(std::uint32_t id) {
   const Constraint& constraint = constraints_[id];
   const std::span<const Literal> scope = this->scope(id);
   std::size_t words = 0;
   for (const auto [variable, states] : scope) words += word_count(variable);
   scratch_.assign(words, 0);
-  std::uint32_t* order = tuple_order_.data() + constraint.order;
-  std::uint64_t live = words_[first_live_ + id];
-  for (std::size_t t = 0; t < live;) {
-    const State* tuple = &constraint.relation->tuples[order[t] * scope.size()];
-    std::size_t i = 0;
-    while (i < scope.size() && has(scope[i].variable, tuple[i])) ++i;
-    if (i < scope.size()) {
-      std::swap(order[t], order[--live]);
-      continue;
+  const auto note_if_valid = [&](std::size_t t) {
+    const State* tuple = &constraint.relation->tuples[t * scope.size()];
+    for (std::size_t i = 0; i < scope.size(); ++i) {
+      if (!has(scope[i].variable, tuple[i])) return false;
     }
     std::uint64_t* seen = scratch_.data();
-    for (i = 0; i < scope.size(); seen += word_count(scope[i++].variable)) seen[tuple[i] / 64] |= bit(tuple[i]);
-    ++t;
+    for (std::size_t i = 0; i < scope.size(); seen += word_count(scope[i++].variable))
+      seen[tuple[i] / 64] |= bit(tuple[i]);
+    return true;
+  };
+  std::uint64_t live = words_[first_live_ + id];
+  std::uint64_t valid = 0;
+  const auto [begin, end] = tuples_with_prefix(id);
+  const bool by_prefix = 4 * (end - begin) < live;
+  work += (by_prefix ? end - begin : live) / 4;
+  for (std::size_t t = begin; t < end && by_prefix; ++t) valid += note_if_valid(t) ? 1 : 0;
+  for (std::uint32_t* order = tuple_order_.data() + constraint.order; valid < live && !by_prefix;) {
+    note_if_valid(order[valid]) ? void(++valid) : std::swap(order[valid], order[--live]);
   }
-  if (live == 0) return false;
+  if (valid == 0) return false;
   double combinations = 1;
   const std::uint64_t* seen = scratch_.data();
   for (const auto [variable, states] : scope) {
@@ -273,7 +298,7 @@ bool Propagator::filter_by_scan(std::uint32_t id) {
     seen += word_count(variable);
     combinations *= size(variable);
   }
-  set(first_live_ + id, combinations == static_cast<double>(live) ? 0 : live);
+  set(first_live_ + id, combinations == static_cast<double>(valid) ? 0 : live);
   return true;
 }
 

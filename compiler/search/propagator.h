@@ -102,6 +102,8 @@ class Propagator {
   bool make(Literal literal, bool holds, std::uint32_t cause);
   bool follow_arcs(Variable variable);
   bool filter_by_masks(std::uint32_t id);
+  /// The range of tuples that agree with the fixed variables at the start of the scope.
+  [[nodiscard]] std::pair<std::size_t, std::size_t> tuples_with_prefix(std::uint32_t id) const;
   bool filter_by_scan(std::uint32_t id);
   bool filter_any(std::uint32_t id, bool some_input_holds);
   bool filter_at_most_one(std::uint32_t id);

@@ -11,7 +11,7 @@ namespace qbn {
 
 struct Relation {
   std::vector<State> sizes;
-  std::vector<State> tuples;  ///< One after another.
+  std::vector<State> tuples;  ///< One after another, in rising order.
   std::size_t count = 0;
   /// With at most 64 tuples: for each position and state in turn, the tuples that have it.
   std::vector<std::uint64_t> supports;

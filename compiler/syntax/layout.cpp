@@ -1,5 +1,9 @@
 #include "compiler/syntax/layout.h"
 
+#include <deque>
+#include <functional>
+#include <utility>
+
 #include "QbnParser.h"
 #include "compiler/support/limits.h"
 
@@ -20,15 +24,19 @@ bool may_precede_body(std::size_t type) {
 
 class Layout {
  public:
-  Layout(const Source& source, Report& report) : source_(source), report_(report) {}
+  Layout(antlr4::Lexer& lexer, const Source& source, Report& report)
+      : lexer_(lexer), source_(source), report_(report) {}
 
-  Tokens run(Tokens raw) {
-    for (std::size_t i = 0; i + 1 < raw.size(); ++i) {
-      if (raw[i]->getType() == Type::END && source_.text[raw[i]->getStartIndex()] != ';') {
-        newline(raw, i);
-      } else {
-        take(std::move(raw[i]));
-      }
+  void run(const std::function<void(Tokens)>& take_piece, std::size_t least_tokens) {
+    while (ahead(0) != antlr4::Token::EOF) {
+      std::unique_ptr<antlr4::Token> token = std::move(ahead_.front());
+      ahead_.pop_front();
+      const std::size_t offset = token->getStartIndex();
+      token->getType() == Type::END&& source_.text[offset] != ';' ? newline(std::move(token)) : take(std::move(token));
+      if (out_.size() < least_tokens || !open_.empty() || last_type() != Type::END) continue;
+      insert(antlr4::Token::EOF, offset);
+      take_piece(std::exchange(out_, {}));
+      if_body_end_ = 0;
     }
     const std::size_t end = out_.empty() ? source_.text.size() : out_.back()->getStopIndex() + 1;
     for (; !open_.empty(); open_.pop_back()) {
@@ -38,8 +46,8 @@ class Layout {
       insert(Type::CLOSE_BODY, end);
     }
     insert(Type::END, end);
-    out_.push_back(std::move(raw.back()));
-    return std::move(out_);
+    out_.push_back(std::move(ahead_.front()));
+    take_piece(std::move(out_));
   }
 
  private:
@@ -55,12 +63,18 @@ class Layout {
     while (!in_body()) open_.pop_back();
   }
 
-  void newline(Tokens& raw, std::size_t i) {
-    const std::size_t next = raw[i + 1]->getType();
+  /// The type of a token that is still to be taken.
+  std::size_t ahead(std::size_t distance) {
+    while (ahead_.size() <= distance) ahead_.push_back(lexer_.nextToken());
+    return ahead_[distance]->getType();
+  }
+
+  void newline(std::unique_ptr<antlr4::Token> token) {
+    const std::size_t next = ahead(0);
     // A declaration inside brackets means that one was left open; its statement gets the error.
-    const std::size_t second = i + 2 < raw.size() ? raw[i + 2]->getType() : next;
+    const std::size_t second = ahead(1);
     if (starts_statement(next) && (second == Type::IDENTIFIER || second == Type::STRING)) leave_brackets();
-    if (in_body() && !(next == Type::ELSE && last_type() == Type::CLOSE_BODY)) out_.push_back(std::move(raw[i]));
+    if (in_body() && !(next == Type::ELSE && last_type() == Type::CLOSE_BODY)) out_.push_back(std::move(token));
   }
 
   void take(std::unique_ptr<antlr4::Token> token) {
@@ -104,8 +118,10 @@ class Layout {
     out_.push_back(std::move(token));
   }
 
+  antlr4::Lexer& lexer_;
   const Source& source_;
   Report& report_;
+  std::deque<std::unique_ptr<antlr4::Token>> ahead_;
   Tokens out_;
   std::vector<Bracket> open_;
   std::vector<std::size_t> line_starts_;  ///< The first token of the current line, by depth.
@@ -114,12 +130,9 @@ class Layout {
 
 }  // namespace
 
-Tokens lay_out(antlr4::Lexer& lexer, const Source& source, Report& report) {
-  Tokens raw;
-  do {
-    raw.push_back(lexer.nextToken());
-  } while (raw.back()->getType() != antlr4::Token::EOF);
-  return Layout(source, report).run(std::move(raw));
+void lay_out(antlr4::Lexer& lexer, const Source& source, Report& report, const std::function<void(Tokens)>& take,
+             std::size_t least_tokens) {
+  Layout(lexer, source, report).run(take, least_tokens);
 }
 
 }  // namespace qbn

@@ -4,6 +4,8 @@
 
 #include <antlr4-runtime.h>
 
+#include <functional>
+
 #include "compiler/support/error.h"
 
 namespace qbn {
@@ -36,7 +38,10 @@ class ByteStream final : public antlr4::CharStream {
 
 using Tokens = std::vector<std::unique_ptr<antlr4::Token>>;
 
-Tokens lay_out(antlr4::Lexer& lexer, const Source& source, Report& report);
+/// Gives `take` some whole statements at a time, and an EOF after them. A parse tree takes hundreds of bytes for each
+/// token, so that of a long file must never exist at once.
+void lay_out(antlr4::Lexer& lexer, const Source& source, Report& report, const std::function<void(Tokens)>& take,
+             std::size_t least_tokens);
 
 inline Location location_of(const Source& source, const antlr4::Token& token) {
   return {&source, static_cast<std::uint32_t>(token.getStartIndex()),

@@ -3,6 +3,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <functional>
+#include <limits>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -14,6 +17,7 @@
 #include "compiler/support/text.h"
 #include "compiler/syntax/layout.h"
 #include "compiler/syntax/tree_reader.h"
+#include "runtime/interrupt.h"
 
 namespace qbn {
 namespace {
@@ -130,39 +134,51 @@ class ShallowParser final : public QbnParser {
 
 std::mutex parsers_in_use;
 
-template <class Read>
-auto with_parser(const Source& source, std::size_t offset, Report& report, Read read) {
+/// Calls `read` for each piece of the text, and returns what its broken statements may have declared.
+std::vector<std::string> parse_pieces(const Source& source, std::size_t offset, std::size_t least_tokens,
+                                      Report& report, const std::function<void(QbnParser&)>& read) {
   start_antlr();
   // The generated parsers share their caches, which ANTLR 4.9 does not guard in full.
   const std::scoped_lock lock(parsers_in_use);
   ByteStream bytes(source.text, offset);
   QbnLexer lexer(&bytes);
-  antlr4::ListTokenSource laid_out(lay_out(lexer, source, report));
-  antlr4::CommonTokenStream tokens(&laid_out);
-  ShallowParser parser(tokens, source);
   const auto strategy = std::make_shared<SkipLine>(source, report);
-  parser.removeErrorListeners();
-  parser.setErrorHandler(strategy);
-  parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(antlr4::atn::PredictionMode::SLL);
-  return read(parser, strategy->broken_names);
+  const auto parse = [&](Tokens piece) {
+    runtime::poll();
+    antlr4::ListTokenSource laid_out(std::move(piece));
+    antlr4::CommonTokenStream tokens(&laid_out);
+    ShallowParser parser(tokens, source);
+    parser.removeErrorListeners();
+    parser.setErrorHandler(strategy);
+    parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(antlr4::atn::PredictionMode::SLL);
+    read(parser);
+  };
+  lay_out(lexer, source, report, parse, least_tokens);
+  return std::move(strategy->broken_names);
 }
 
 }  // namespace
 
 ast::File parse_file(const Source& source, Report& report) {
-  return with_parser(source, 0, report, [&](QbnParser& parser, std::vector<std::string>& broken_names) {
-    auto statements = read_lines(source, parser.file()->line(), report, broken_names);
-    return ast::File{std::move(statements), std::move(broken_names)};
-  });
+  constexpr std::size_t least_tokens = 2000;
+  ast::File file;
+  const auto read = [&](QbnParser& parser) {
+    std::ranges::move(read_lines(source, parser.file()->line(), report, file.broken_names),
+                      std::back_inserter(file.statements));
+  };
+  std::ranges::move(parse_pieces(source, 0, least_tokens, report, read), std::back_inserter(file.broken_names));
+  return file;
 }
 
 ast::Expression parse_expression(const Source& source, std::size_t offset) {
   Report report;
-  return with_parser(source, offset, report, [&](QbnParser& parser, auto& /*broken_names*/) {
+  ast::Expression expression;
+  parse_pieces(source, offset, std::numeric_limits<std::size_t>::max(), report, [&](QbnParser& parser) {
     QbnParser::DefinitionContext* definition = parser.definition();
     report.conclude();
-    return read_expression(source, *definition->expression());
+    expression = read_expression(source, *definition->expression());
   });
+  return expression;
 }
 
 }  // namespace qbn
