@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(qbnc VERSION 0.2.0 DESCRIPTION "A compiler for discrete probabilistic models" LANGUAGES C CXX)
+project(qbnc VERSION 0.3.0 DESCRIPTION "A compiler for discrete probabilistic models" LANGUAGES C CXX)
 
 option(QBN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(QBN_PYTHON "Build the Python module" OFF)

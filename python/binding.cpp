@@ -74,9 +74,13 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    const nb::object raised =
-        nb::module_::import_("qbn.errors").attr("from_status")(static_cast<int>(error.status()), error.diagnostics());
-    PyErr_SetObject(raised.type().ptr(), raised.ptr());
+    try {
+      const nb::object raised =
+          nb::module_::import_("qbn.errors").attr("from_status")(static_cast<int>(error.status()), error.diagnostics());
+      PyErr_SetObject(raised.type().ptr(), raised.ptr());
+    } catch (nb::python_error& interrupt) {
+      interrupt.restore();
+    }
   }
 }
 
@@ -266,8 +270,13 @@ void bind_model(nb::module_& m) {
       .def("intervene", &Model::intervene)
       .def("add_likelihood", &Model::add_likelihood)
       .def("unrolled", &Model::unrolled)
-      .def("text", &Model::text)
-      .def("save", &Model::save);
+      .def("text",
+           [](const Model& self, const std::string& name) {
+             return released(self, [&](const Model& own) { return own.text(name, interruptible()); });
+           })
+      .def("save", [](const Model& self, const std::string& path) {
+        released(self, [&](const Model& own) { own.save(path, interruptible()); });
+      });
 }
 
 void bind_compiled(nb::module_& m) {
@@ -329,7 +338,7 @@ void bind_functions(nb::module_& m) {
     return released(model, [&](const Model& own) { return with_parameters(own, to_vector(parameters), {refit}); });
   });
   m.def("check", [](const Model& model, bool restricted) {
-    return released(model, [&](const Model& own) { return check(own, restricted); });
+    return released(model, [&](const Model& own) { return check(own, restricted, interruptible()); });
   });
   m.def("test_assertions", [](const Model& model, const Request& request) {
     return released(model, [&](const Model& own) { return test_assertions(own, request); });

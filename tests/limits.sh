@@ -10,7 +10,7 @@ ulimit -v 9000000
 # expect STATUS TEXT ARGUMENTS...: the text is part of what it prints.
 expect() {
   local status=0
-  timeout 40 "$qbnc" "${@:3}" --threads 1 >out 2>&1 || status=$?
+  timeout 40  "$qbnc" "${@:3}" --threads 1 >out 2>&1 || status=$?
   [[ $status == "$1" ]] && grep -q -- "$2" out && return
   echo "qbnc ${*:3} gave status $status, not $1 with '$2':" && head -c 600 out && exit 1
 }
@@ -49,6 +49,24 @@ expect 4 '100000000 cells' test m.qbn -D n=26
   for i in {25..124}; do echo "probability (v$i | $(seq -s, -f 'v%g' 24)) { default 0.5, 0.5; }"; done
 } >wide.bif
 expect 4 'cells in all tables' test wide.bif
+{ echo 'states: 3000 actions: 1 observations: 1'; printf 'T: * uniform\n%.0s' {1..50}; } >stars.pomdp
+expect 4 'cells that entries set' test stars.pomdp
+
+pair='node a: bool ~ any; node b: bool ~ any'
+both "$pair; function f(k, e) = if k == 0 then e else f(k - 1, e == b); let deep = f(n, a)" 999 '1000 levels'
+both "$pair; function f(k, e) = if k == 0 then e else f(k - 1, e == e); let vast = f(n, a == b)" 21 '10000000 terms'
+both "$pair; function f(k, d) = if k == 0 then d else f(k - 1, if a then d else d); let vast = f(n, uniform)" 22 '10000000 terms'
+echo 'param n = 1; node k: 1..n ~ any; for i in 1..n { node x[i]: bool ~ any }; observe x[k]' >m.qbn
+expect 0 'no assertions' test m.qbn -D n=2000
+expect 4 'cells in the tests' test m.qbn -D n=20001
+
+agent='agent { action: a, sensors: [], goal: x == 1, horizon: 2 }'
+echo "param n = 1; param k = 2; node a: 1..k ~ uniform; node y: bool = prev y initially true; node x: 0..n - 1 = (prev x + a) % 2 initially 0; $agent" >m.dbn
+expect 0 'action' run m.dbn --query plan --method exact -D n=500000
+expect 4 "states of an agent's world" run m.dbn --query plan --method exact -D n=500001
+expect 4 'pairs of a state and an action' run m.dbn --query plan --method exact -D n=5000 -D k=5001
+expect 0 '^1000000,' run examples/umbrella.dbn --query viterbi --steps 1e6 --format csv
+expect 4 '500000000 steps' run examples/umbrella.dbn --query viterbi --steps 500000001
 
 for i in {1..65}; do echo "import \"i$((i + 1)).qbn\"" >"i$i.qbn"; done
 echo "$tiny" >i66.qbn

@@ -2,10 +2,13 @@
 // chance of the reward from each state does not depend on the history, so it is worked out once.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <numeric>
 
 #include "compiler/agent/mind.h"
+#include "compiler/support/limits.h"
+#include "runtime/interrupt.h"
 #include "runtime/random.h"
 
 namespace qbn::agent {
@@ -14,9 +17,13 @@ namespace {
 /// `values[k][s]`: what is still to gain of P(R) in state s, after k of the planned steps.
 using Values = std::vector<std::vector<double>>;
 
+constexpr double minus_infinity = -std::numeric_limits<double>::infinity();
+
 class Equation {
  public:
-  explicit Equation(const World& world) : world_(world), expected_(backwards(false)), best_(backwards(true)) {}
+  explicit Equation(const World& world) : world_(world), expected_(world.states) {
+    for (int step = world.agent.horizon; step-- > 1;) expected_ = step_back(step, expected_, false);
+  }
 
   [[nodiscard]] Decision decide(const Situation& situation) const {
     const std::span<const Step> steps = remembered(world_, situation.history);
@@ -25,16 +32,17 @@ class Equation {
     Decision decision{.marginals = std::vector<double>(world_.actions)};
     for (const auto& [state, weight] : belief) {
       for (State action = 0; action < world_.actions; ++action) {
-        decision.marginals[action] += weight * world_.prior(state, action) * gain(state, action, 0, expected_[1]);
+        decision.marginals[action] += weight * world_.prior(state, action) * gain(state, action, 0, expected_);
       }
     }
     choose_likeliest(situation, decision);
-    if (!situation.wants_sequence) return decision;
-    Search search{*this};
+    if (!situation.wants_sequence || std::ranges::max(decision.marginals) == 0) return decision;
+    Search search(*this);
     std::vector<Branch> branches;
     for (const auto& [state, weight] : belief) branches.push_back({state, weight, 0});
-    search.extend(branches);
+    search.extend(branches, 0);
     decision.sequence = std::move(search.best);
+    decision.sequence_is_best = search.work <= Search::most_work;
     return decision;
   }
 
@@ -52,15 +60,26 @@ class Equation {
   }
 
   /// With `at_best`, actions are not drawn from their prior but chosen, which gives upper bounds.
-  [[nodiscard]] Values backwards(bool at_best) const {
-    Values values(world_.agent.horizon + 1, std::vector<double>(world_.states));
-    for (int step = world_.agent.horizon; step-- > 0;) {
-      for (std::int32_t state = 0; state < world_.states; ++state) {
-        for (State action = 0; action < world_.actions; ++action) {
-          const double own = gain(state, action, step, values[step + 1]);
-          double& value = values[step][state];
-          value = at_best ? std::max(value, own) : value + world_.prior(state, action) * own;
-        }
+  [[nodiscard]] std::vector<double> step_back(int step, const std::vector<double>& after, bool at_best) const {
+    runtime::poll();
+    std::vector<double> values(world_.states);
+    for (std::int32_t state = 0; state < world_.states; ++state) {
+      for (State action = 0; action < world_.actions; ++action) {
+        const double own = gain(state, action, step, after);
+        values[state] = at_best ? std::max(values[state], own) : values[state] + world_.prior(state, action) * own;
+      }
+    }
+    return values;
+  }
+
+  /// The logarithm of an upper bound on the prior of any one sequence of the remaining actions.
+  [[nodiscard]] std::vector<double> likeliest_before(const std::vector<double>& after) const {
+    std::vector<double> values(world_.states, minus_infinity);
+    for (std::int32_t state = 0; state < world_.states; ++state) {
+      for (State action = 0; action < world_.actions; ++action) {
+        const double log_prior = std::log(world_.prior(state, action));
+        for (const Outcome& outcome : world_.outcomes(state, action))
+          values[state] = std::max(values[state], log_prior + after[outcome.next]);
       }
     }
     return values;
@@ -75,10 +94,25 @@ class Equation {
 
   /// Branch and bound for the likeliest sequence, with the states summed out.
   struct Search {
+    explicit Search(const Equation& equation) : equation(equation) {
+      const World& world = equation.world_;
+      if (2.0 * world.agent.horizon * world.states > limits::all_cells)
+        exceed(world.agent.location, limits::all_cells,
+               "cells to find the best sequence; shorten the horizon, or use --method policy");
+      gains = likeliest = Values(world.agent.horizon + 1, std::vector<double>(world.states));
+      for (int step = world.agent.horizon; step-- > 0;) {
+        gains[step] = equation.step_back(step, gains[step + 1], true);
+        likeliest[step] = equation.likeliest_before(likeliest[step + 1]);
+      }
+    }
+
+    static constexpr std::uint64_t most_work = 200'000'000;
     const Equation& equation;
+    Values gains;
+    Values likeliest;
     std::vector<State> path;
     std::vector<State> best;
-    double best_score = 0;
+    double best_score = minus_infinity;
     std::uint64_t work = 0;
 
     [[nodiscard]] std::vector<Branch> after(const std::vector<Branch>& branches, State action) {
@@ -101,53 +135,41 @@ class Equation {
       return all;
     }
 
-    void extend(const std::vector<Branch>& branches) {
-      const World& world = equation.world_;
+    /// The branches lack a factor, whose logarithm is `scale`: a long sequence's prior would underflow.
+    void extend(std::vector<Branch> branches, double scale) {
       const std::size_t step = path.size();
-      double bound = 0;
-      for (const auto [state, mass, earned] : branches) {
-        bound += (earned + (equation.counts_visits() ? mass - earned : mass) * equation.best_[step][state]) *
-                 equation.likeliest_[step][state];
+      double total = 0;
+      double top = minus_infinity;
+      for (const Branch& branch : branches) {
+        total += branch.mass;
+        top = std::max(top, likeliest[step][branch.state]);
       }
-      if (bound <= best_score * (1 + 1e-12)) return;
-      if (std::ssize(path) == world.agent.horizon) {
+      double sum = 0;
+      for (auto& [state, mass, earned] : branches) {
+        mass /= total;
+        earned /= total;
+        sum += (earned + (equation.counts_visits() ? mass - earned : mass) * gains[step][state]) *
+               std::exp(likeliest[step][state] - top);
+      }
+      scale += std::log(total);
+      const double bound = scale + top + std::log(sum);
+      if (!(bound > best_score + 1e-10)) return;
+      if (std::ssize(path) == equation.world_.agent.horizon) {
         std::tie(best_score, best) = std::pair(bound, path);
         return;
       }
-      constexpr std::uint64_t most_work = 200'000'000;
-      if (work > most_work)
-        exceed(world.agent.location, most_work,
-               "steps to find the best sequence; shorten the horizon, or use --method policy");
-      for (State action = 0; action < world.actions; ++action) {
-        const std::vector<Branch> next = after(branches, action);
+      runtime::poll();
+      for (State action = 0; action < equation.world_.actions && work <= most_work; ++action) {
+        std::vector<Branch> next = after(branches, action);
         path.push_back(action);
-        extend(next);
+        extend(std::move(next), scale);
         path.pop_back();
       }
     }
   };
 
-  /// An upper bound on the prior of any one sequence of the remaining actions.
-  [[nodiscard]] Values likeliest_rest() const {
-    Values values(world_.agent.horizon + 1, std::vector<double>(world_.states));
-    values.back().assign(world_.states, 1);
-    for (int step = world_.agent.horizon; step-- > 0;) {
-      for (std::int32_t state = 0; state < world_.states; ++state) {
-        for (State action = 0; action < world_.actions; ++action) {
-          for (const Outcome& outcome : world_.outcomes(state, action)) {
-            values[step][state] =
-                std::max(values[step][state], world_.prior(state, action) * values[step + 1][outcome.next]);
-          }
-        }
-      }
-    }
-    return values;
-  }
-
   const World& world_;
-  Values expected_;
-  Values best_;
-  Values likeliest_ = likeliest_rest();
+  std::vector<double> expected_;  ///< After the first planned step.
 };
 
 class ExactMind final : public Mind {

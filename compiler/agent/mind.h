@@ -15,6 +15,7 @@ struct Decision {
   /// to the goal, and on request the likeliest sequence of actions.
   std::vector<double> marginals;
   std::vector<State> sequence;
+  bool sequence_is_best = true;  ///< Unless the search for it took too long.
 };
 
 struct Situation {

@@ -119,9 +119,15 @@ class Solver {
     constexpr int rounds = 10;
     for (int round = 1; round <= rounds; ++round) {
       const std::size_t wanted = most_beliefs * round / rounds;
-      for (std::size_t run = 0; run < wanted && beliefs_.size() < wanted; ++run)
-        explore(start[draw(start.size())], round == 1 || draw(4) == 0);
       const double budget = most_work * round / rounds;
+      // There may be far fewer beliefs than are wanted. The sweeps keep at least half of the round's work.
+      constexpr int most_barren_runs = 30;
+      const double enough = ahead_.work + most_work / rounds / 2;
+      for (int barren = 0; beliefs_.size() < wanted && barren < most_barren_runs && ahead_.work < enough;) {
+        const std::size_t known = beliefs_.size();
+        explore(start[draw(start.size())], round == 1 || draw(4) == 0);
+        barren = beliefs_.size() > known ? 0 : barren + 1;
+      }
       for (bool moving = true; moving && ahead_.work < budget;)
         moving = sweep(tolerance, true) || sweep(tolerance, false);
     }
@@ -177,6 +183,9 @@ class Solver {
       const Outcome& outcome =
           pick_by(world_.outcomes(state, action), &Outcome::probability, runtime::uniform_at(0, draws_++));
       if (outcome.ends) return;
+      runtime::poll();
+      for (const auto& [each, weight] : belief)
+        ahead_.work += 60 * static_cast<double>(world_.outcomes(each, action).size());
       belief = world_.update(belief, {action, world_.sights[outcome.sight]}, Reading::AsTrialGoesOn);
       state = outcome.next;
     }

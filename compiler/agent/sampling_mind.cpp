@@ -9,6 +9,7 @@
 #include "compiler/sampling/neural_proposal.h"
 #include "compiler/sampling/trial_run.h"
 #include "compiler/support/stopwatch.h"
+#include "runtime/interrupt.h"
 #include "runtime/random.h"
 
 namespace qbn::agent {
@@ -108,6 +109,7 @@ class RejectingMind final : public Mind {
     Votes votes(shared_->world, situation);
     const std::vector<NodeId>& actions = compiled.window.actions;
     for (std::uint64_t done = 0, kept = 0; done < plan.cycles && kept < plan.samples; done += sampling::batch_size) {
+      runtime::poll();
       draw(compiled, workspace, static_cast<double>(plan.cycles - done));
       for (std::uint64_t i = 0;
            i < std::min<std::uint64_t>(sampling::batch_size, plan.cycles - done) && kept < plan.samples; ++i) {
@@ -141,11 +143,7 @@ class WeighingMind final : public Mind {
 
   Decision decide(const Situation& situation) override {
     Window window = make_window(world_, situation.history);
-    const std::vector<State> findings = findings_of(world_, situation.history);
-    for (std::size_t i = 0; i < findings.size(); ++i) {
-      if (findings[i] != unobserved)
-        window.network.observations.push_back(make_observation(window.network, window.past[i], findings[i], {}));
-    }
+    add_findings(window.network, window.past, findings_of(world_, situation.history));
     const sampling::Run run{.samples = plan_.samples,
                             .cycles = plan_.cycles,
                             .seed = runtime::derive_key(situation.key, 1),

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "runtime/interrupt.h"
 #include "runtime/parallel.h"
 #include "runtime/random.h"
 
@@ -32,6 +33,7 @@ Score run_trial(const World& world, Mind& mind, std::uint64_t most_steps, std::u
   mind.begin_trial();
   double reward = 0;
   for (double weight = 1; !now->ends && history.size() <= most_steps; weight *= world.agent.discount) {
+    runtime::poll();
     const State action =
         mind.decide({history, world.allowed({{now->next, 1}}), runtime::derive_key(mind_key, history.size())}).action;
     now = happen(now->next, action, history.size());

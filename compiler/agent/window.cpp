@@ -51,11 +51,13 @@ std::vector<State> findings_of(const World& world, std::span<const Step> history
     findings.push_back(step.action);
     findings.insert(findings.end(), step.sensors.begin(), step.sensors.end());
   }
-  // Only the actions between the remembered steps count, unless the sensors depend on the first.
+  // Only the actions between the remembered steps count, unless something depends on the first.
   const auto depends_on_action = [&](const Node& node) {
     return std::ranges::count(node.parents, world.agent.action) > 0;
   };
-  if (std::ranges::none_of(world.forgetful_start().nodes, depends_on_action)) findings[0] = unobserved;
+  const Network& start = std::ssize(history) > world.agent.memory ? world.forgetful_start() : world.network;
+  if (std::ranges::none_of(start.nodes, depends_on_action) && !world.carries(world.agent.action))
+    findings[0] = unobserved;
   return findings;
 }
 

@@ -4,11 +4,14 @@
 #include <cmath>
 #include <functional>
 
+#include "compiler/agent/branching.h"
 #include "compiler/graph/probabilities.h"
 #include "compiler/support/limits.h"
 
 namespace qbn::agent {
 namespace {
+
+constexpr std::size_t most_outcomes = 50'000'000;
 
 const Agent& agent_of(const Network& network) {
   if (!network.is_dynamic() || !network.dynamics.front().agent) {
@@ -24,7 +27,17 @@ bool fits(std::span<const State> sight, std::span<const State> sensors) {
 
 }  // namespace
 
-double tidy(Belief& belief) {
+void tidy(Belief& belief) {
+  // Where a few states come many times, adding them up first is far quicker than sorting them.
+  const std::size_t end = belief.empty() ? 0 : std::ranges::max(belief, {}, &Belief::value_type::first).first + 1;
+  if (4 * end < belief.size()) {
+    Belief sums(end);
+    for (const auto& [state, weight] : belief) sums[state] = {state + 1, sums[state].second + weight};
+    belief.clear();
+    for (const auto& [after, weight] : sums) {
+      if (after > 0) belief.emplace_back(after - 1, weight);
+    }
+  }
   std::ranges::sort(belief);
   double total = 0;
   std::size_t kept = 0;
@@ -39,7 +52,6 @@ double tidy(Belief& belief) {
   belief.resize(kept);
   // A state that is still possible must not fade into an impossible one.
   for (auto& entry : belief) entry.second = std::max(entry.second / total, 1e-200);
-  return total;
 }
 
 World::World(const Network& model, const ExprPtr& until)
@@ -60,23 +72,32 @@ World::World(const Network& model, const ExprPtr& until)
   if (combinations(network, carried_) > limits::states)
     exceed(agent.location, limits::states, "states of an agent's world");
   states = static_cast<std::int32_t>(combinations(network, carried_));
+  if (static_cast<std::size_t>(states) * actions > most_outcomes)
+    exceed(agent.location, most_outcomes, "pairs of a state and an action");
   std::vector<NodeId> earlier;
+  std::vector<bool> is_carried(size);
   for (const NodeId id : carried_) {
     earlier.emplace_back(id + size);
-    Node& node = forgetful_.nodes[id];
-    node = {node.name,
-            node.location,
-            node.domain,
-            {},
-            Table{std::vector(node.states(), 1.0 / node.states()), {node.location}}};
+    is_carried[id] = true;
   }
-  std::vector<State> assignment(2 * size);
-  for_each_combination(later, earlier, assignment, [&] { list_outcomes(later, assignment, until, false); });
-  list_outcomes(network, assignment, until, true);
-  list_outcomes(forgetful_, assignment, until, true);
+  forgetful_.order = later.order;
+  for (const NodeId id : later.order) {
+    Node& node = forgetful_.nodes[id] = later.nodes[id];
+    if (is_carried[id] || std::ranges::any_of(node.parents, [&](NodeId parent) { return parent >= size; }))
+      node = {node.name,
+              node.location,
+              node.domain,
+              {},
+              Table{std::vector(node.states(), 1.0 / node.states()), {node.location}}};
+  }
+  list_outcomes(later, earlier, until);
+  list_outcomes(network, {}, until);
+  list_outcomes(forgetful_, {}, until);
 }
 
-void World::list_outcomes(const Network& slice, std::vector<State>& assignment, const ExprPtr& until, bool is_first) {
+void World::list_outcomes(const Network& slice, std::span<const NodeId> earlier, const ExprPtr& until) {
+  const bool is_first = slice.is_dynamic();
+  std::vector<State> assignment(2 * network.nodes.size());
   std::vector<NodeId> wanted = agent.sensors;
   wanted.insert(wanted.end(), carried_.begin(), carried_.end());
   if (until) collect_nodes(*until, wanted);
@@ -90,38 +111,33 @@ void World::list_outcomes(const Network& slice, std::vector<State>& assignment, 
   std::ranges::copy_if(slice.order, std::back_inserter(order),
                        [&](NodeId node) { return relevant[node] && node != agent.action; });
 
-  const auto add_outcome = [&](double probability) {
-    std::vector<State> sight;
+  std::vector<State> sight;
+  const std::function add_outcome = [&](double probability) {
+    sight.clear();
     for (const NodeId sensor : agent.sensors) sight.push_back(assignment[sensor]);
     const auto [entry, is_new] = sight_numbers_.try_emplace(sight, static_cast<std::int32_t>(sights.size()));
-    if (is_new) sights.push_back(std::move(sight));
+    if (is_new) sights.push_back(sight);
     const bool is_goal = checks_goal && evaluate(*agent.goal, assignment) != 0;
     const double reward = is_first ? 0 : agent.reward ? agent.reward->value(assignment) : is_goal ? 1 : 0;
-    if (!std::isfinite(reward)) fail(agent.location, "the reward divides by zero");
+    if (!(std::abs(reward) <= 1e100)) fail(agent.location, "the reward divides by zero, or is beyond 1e100");
     least_reward = std::min(least_reward, reward);
     largest_reward = std::max(largest_reward, reward);
-    constexpr std::size_t most_outcomes = 50'000'000;
     if (outcomes_.size() == most_outcomes) exceed(agent.location, most_outcomes, "outcomes of all states and actions");
     outcomes_.push_back({static_cast<std::int32_t>(find_row(network, carried_, {}, assignment)), entry->second,
                          probability, reward, is_goal, is_goal || (until && evaluate(*until, assignment) != 0)});
   };
-  const std::function<void(std::size_t, double)> extend = [&](std::size_t position, double probability) {
-    if (position == order.size()) return add_outcome(probability);
-    const std::vector<double> row = dense_row(slice, slice.nodes[order[position]], assignment);
-    for (State state = 0; state < std::ssize(row); ++state) {
-      assignment[order[position]] = state;
-      if (row[state] > 0) extend(position + 1, probability * row[state]);
-    }
-  };
   if (!slice.nodes[agent.action].parents.empty() && is_first)
     fail(agent.location, "at step 1 the action cannot depend on other nodes");
-  const std::vector<double> prior = dense_row(slice, slice.nodes[agent.action], assignment);
-  for (State action = 0; action < actions; ++action) {
-    priors_.push_back(prior[action]);
-    assignment[agent.action] = action;
-    if (prior[action] > 0) extend(0, 1);
-    starts_.push_back(outcomes_.size());
-  }
+  Branching branching(slice, std::move(order));
+  for_each_combination(slice, earlier, assignment, [&] {
+    const std::vector<double> prior = dense_row(slice, slice.nodes[agent.action], assignment);
+    for (State action = 0; action < actions; ++action) {
+      priors_.push_back(prior[action]);
+      assignment[agent.action] = action;
+      if (prior[action] > 0) branching.for_each(assignment, add_outcome);
+      starts_.push_back(outcomes_.size());
+    }
+  });
 }
 
 Belief World::update(const Belief& belief, const Step& step, Reading reading) const {
@@ -138,6 +154,14 @@ Belief World::update(const Belief& belief, const Step& step, Reading reading) co
     }
   }
   tidy(next);
+  return next;
+}
+
+Belief World::follow(const Belief& belief, const Step& step, Location location) const {
+  Belief next = update(belief, step, Reading::AsTrialGoesOn);
+  if (next.empty())
+    throw Error(Status::Impossible, location,
+                "this step is impossible after those before it, or the trial ends with it");
   return next;
 }
 

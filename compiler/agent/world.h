@@ -2,6 +2,7 @@
 // a combination of the nodes that the next step depends on.
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "compiler/graph/dynamics.h"
@@ -56,16 +57,21 @@ class World {
     return std::span(outcomes_).subspan(starts_[at], starts_[at + 1] - starts_[at]);
   }
 
+  [[nodiscard]] bool carries(NodeId node) const { return std::ranges::count(carried_, node) > 0; }
+
   /// Empty if the step is impossible.
   [[nodiscard]] Belief update(const Belief& belief, const Step& step, Reading reading) const;
+  /// The belief of an agent in a trial after one more step, which must be possible.
+  [[nodiscard]] Belief follow(const Belief& belief, const Step& step, Location location = {}) const;
   /// The actions that every state of the belief allows, or failing that, some state.
   [[nodiscard]] std::vector<bool> allowed(const Belief& belief) const;
 
-  /// The first slice with every state equally likely.
+  /// A slice from the middle of a trial, in which whatever is carried on or looks back is uniform.
   [[nodiscard]] const Network& forgetful_start() const { return forgetful_; }
 
  private:
-  void list_outcomes(const Network& slice, std::vector<State>& assignment, const ExprPtr& until, bool is_first);
+  /// For each combination of the `earlier` nodes, which a first slice does not have.
+  void list_outcomes(const Network& slice, std::span<const NodeId> earlier, const ExprPtr& until);
 
   std::vector<NodeId> carried_;
   Network forgetful_;
@@ -83,7 +89,7 @@ const auto& pick_by(const Items& items, Weight weight, double uniform) {
   return *item;
 }
 
-/// Sorts, merges and normalises, and returns the total.
-double tidy(Belief& belief);
+/// Sorts, merges and normalises.
+void tidy(Belief& belief);
 
 }  // namespace qbn::agent

@@ -54,8 +54,8 @@ class Kernels;
 }
 
 /// Impossible evidence throws, with Status::Impossible; among many cases, only after the rest are answered.
-/// `kernels` are for Engine::Auto, and keep their code from one call to the next.
-void answer(Network network, const Request& request, Answers& answers, exact::Kernels* kernels = nullptr);
+/// `kernels` keep their code from one call to the next, and are used if they are for the request's engine.
+void answer(Network network, const Request& request, Answers& answers, std::shared_ptr<exact::Kernels> kernels = {});
 
 /// What the first question would be compiled to.
 std::string emit(Network network, const Request& request, Stage stage);

@@ -14,6 +14,7 @@ using agent::World;
 
 /// With the belief that it leads to.
 std::vector<agent::Step> read_history(const Question& question, const World& world, agent::Belief& belief) {
+  if (has_sequences(question.request)) wrong_call("plan takes one history; leave out --by");
   const Agent& agent = world.agent;
   std::vector<agent::Step> history;
   belief = {{world.before_start(), 1}};
@@ -34,10 +35,7 @@ std::vector<agent::Step> read_history(const Question& question, const World& wor
                question.network.nodes[node].name);
         }
       }
-      belief = world.update(belief, step, agent::Reading::AsTrialGoesOn);
-      if (belief.empty())
-        throw Error(Status::Impossible, whole(place),
-                    "this step is impossible after those before it, or the trial ends with it");
+      belief = world.follow(belief, step, whole(place));
     }
   }
   if (history.empty()) belief = world.update(belief, history.emplace_back(blank), agent::Reading::AsTrialGoesOn);
@@ -58,7 +56,10 @@ void plan(Question& question, const World& world) {
   if (is_okus) {
     heading.body = Heading::Body::Marginals;
     heading.list = "sequence";
-    if (decision.sequence.empty()) heading.remark = "No way to the reward was found, so the action is a random one";
+    if (!decision.sequence_is_best)
+      heading.remark = "The search for the sequence was cut short, so a likelier one may exist";
+    if (std::ranges::max(decision.marginals) == 0)
+      heading.remark = "No way to the reward was found, so the action is a random one";
   }
   std::vector<std::string> sequence;
   for (const State action : decision.sequence) sequence.push_back(actions.name(action));

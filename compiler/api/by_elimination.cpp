@@ -56,10 +56,11 @@ void add_lines(const exact::Task& task, const exact::Result& result, bool has_ev
 
 void answer_by_bounds(Question& question) {
   const exact::Task task = make_task(question);
-  exact::Kernels kernels(question.request.engine);
+
   question.heading.numbers = figures_of(Goal::Best);
   Cases(question).for_each([&](const Line& line) {
-    const exact::Result best = exact::best_by_bounds(question.network, task.targets, task.count, task.memory, kernels);
+    const exact::Result best =
+        exact::best_by_bounds(question.network, task.targets, task.count, task.memory, *question.kernels);
     if (best.impossible()) return false;
     const auto page = question.answers.page();
     add_lines(task, best, true, line, *page);
@@ -74,8 +75,7 @@ class Elimination {
       : question_(question),
         task_(make_task(question)),
         base_(task_.graph),
-        own_kernels_(question.request.engine),
-        kernels_(question.kernels != nullptr ? *question.kernels : own_kernels_),
+        kernels_(*question.kernels),
         has_evidence_(!std::ranges::all_of(task_.graph.factors, &Factor::conditional)) {}
 
   void run() {
@@ -88,12 +88,12 @@ class Elimination {
     }
     cases.reader ? solve_table(cases) : solve_one();
     Answers& answers = question_.answers;
-    answers.statistic("engine", own_kernels_.any_native() ? "jit" : "interpreter");
+    answers.statistic("engine", kernels_.any_native() ? "jit" : "interpreter");
     answers.statistic("plans", fmt::format("{}", size_.plans));
     answers.statistic("plan steps", fmt::format("{}", size_.steps));
     answers.statistic("plan products", fmt::format("{:.0f}", size_.terms));
     answers.statistic("plan memory", bytes_text(size_.bytes));
-    answers.statistic("compile seconds", fmt::format("{:.6f}", own_kernels_.compile_seconds()));
+    answers.statistic("compile seconds", fmt::format("{:.6f}", kernels_.compile_seconds()));
     answers.statistic("inference seconds", fmt::format("{:.6f}", watch.seconds()));
     cases.finish();
   }
@@ -187,7 +187,7 @@ class Elimination {
   Question& question_;
   exact::Task task_;
   Propagator base_;
-  exact::Kernels own_kernels_;
+
   exact::Kernels& kernels_;
   bool has_evidence_;
   exact::PlanSize size_;

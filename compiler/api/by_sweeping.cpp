@@ -233,8 +233,7 @@ runtime::Program sweeping_program(const Question& question) {
   const std::vector<NodeId> columns =
       !has_data(question.request) ? std::vector<NodeId>{} : Sequences(question.network, question.request).nodes();
   return temporal::write_step_program(
-             {question.network, job, columns, question.heading.nodes, memory_for(question.request)},
-             job == Job::Viterbi ? exact::Arithmetic::Logarithms : exact::Arithmetic::Scaled)
+             {question.network, job, columns, question.heading.nodes, memory_for(question.request)}, arithmetic_of(job))
       .program;
 }
 

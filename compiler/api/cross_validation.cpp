@@ -30,8 +30,8 @@ class Predictions {
     confusion_.resize(states_ * states_);
   }
 
-  void add(const learn::Folds& folds, int fold, const Request& given) {
-    const learn::Folds::Part test = folds.test(fold);
+  /// It blanks the target in `test`.
+  void add(const learn::Folds& folds, int fold, const learn::Folds::Part& test, const learn::Resources& given) {
     for (std::size_t r = 0; r < test.rows.size(); ++r) {
       if (folds.fold_of(test.rows[r]) == fold) test.table->cells[r * data_.nodes.size() + column_] = unobserved;
     }
@@ -48,7 +48,8 @@ class Predictions {
     Network network = network_;
     network.queries = {{network.is_dynamic() ? "smooth" : "marginals", {id_}}};
     try {
-      answer(std::move(network), {.table = test.table, .memory = given.memory, .engine = given.engine}, scorer);
+      answer(std::move(network), {.table = test.table, .memory = given.memory, .engine = given.engine}, scorer,
+             given.kernels);
     } catch (const Error& error) {
       if (error.status() != Status::Impossible) throw;
     }
@@ -102,9 +103,10 @@ void Learner::cross_validate(const CaseTable& data, const Request& request, cons
   const learn::Folds folds(data, network.is_dynamic(), count, settings.seed);
   std::optional<Predictions> predictions;
   if (!settings.target.empty()) predictions.emplace(network, data, settings.target);
+  const learn::Resources resources{request.engine, request.threads, memory_for(request),
+                                   exact::kernels_for(request.engine)};
   const auto expectation_of = [&](const learn::Folds::Part& part) {
-    return learn::expect(network, trained.cell_count(), part.table,
-                         {request.engine, request.threads, memory_for(request)});
+    return learn::expect(network, trained.cell_count(), part.table, resources);
   };
   double log_likelihood = 0;
   for (int fold = 0; fold < count; ++fold) {
@@ -112,11 +114,12 @@ void Learner::cross_validate(const CaseTable& data, const Request& request, cons
     learn::maximise_likelihood(trained, expectation_of(training), settings,
                                learn::has_hidden_node(network, observed_nodes(*training.table)),
                                [&](const learn::Round&, double done) { answers.progress((fold + done) / count); });
-    const learn::Counts test = expectation_of(folds.test(fold))();
+    const learn::Folds::Part held_out = folds.test(fold);
+    const learn::Counts test = expectation_of(held_out)();
     log_likelihood += test.impossible.empty()
                           ? test.log_likelihood - expectation_of(folds.context(fold))().log_likelihood
                           : -std::numeric_limits<double>::infinity();
-    if (predictions) predictions->add(folds, fold, request);
+    if (predictions) predictions->add(folds, fold, held_out, resources);
   }
   Heading heading{.query = "validation", .numbers = {"held_out_log_likelihood", "held_out_per_row"}};
   std::vector numbers{log_likelihood, log_likelihood / static_cast<double>(data.rows)};

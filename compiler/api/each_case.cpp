@@ -6,16 +6,6 @@
 #include "runtime/interrupt.h"
 
 namespace qbn {
-namespace {
-
-void add_findings(Network& network, std::span<const NodeId> nodes, std::span<const State> states) {
-  for (std::size_t c = 0; c < nodes.size(); ++c) {
-    if (states[c] != unobserved) network.observations.push_back(make_observation(network, nodes[c], states[c], {}));
-  }
-}
-
-}  // namespace
-
 Cases::Cases(Question& question) : question_(question) {
   if (has_data(question.request)) {
     reader = open_data(question.request, question.network);

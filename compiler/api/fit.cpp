@@ -116,9 +116,9 @@ std::shared_ptr<const CaseTable> Learner::read_data(const Request& request, bool
 }
 
 learn::Expectation Learner::expectation(const std::shared_ptr<const CaseTable>& data, const Request& request,
-                                        exact::Kernels* kernels) const {
+                                        std::shared_ptr<exact::Kernels> kernels) const {
   const learn::Resources resources{request.engine, request.threads, memory_for(request),
-                                   request.engine == Engine::Auto ? kernels : nullptr};
+                                   exact::kernels_for(request.engine, std::move(kernels))};
   return [this, data, request, count = learn::expect(parameters.network, parameters.cell_count(), data, resources),
           is_first = true]() mutable {
     learn::Counts counts = count();
@@ -189,7 +189,7 @@ LoadedModel Learner::read(std::string text, const std::string& path) const {
 bool Learner::is_for_import(std::string_view definition) const {
   const Manuscript& manuscript = parameters.network.manuscript;
   return std::ranges::any_of(manuscript.overrides, [&](const auto& each) {
-    return each.first.source != manuscript.main && trim(definition).ends_with(each.second);
+    return each.written.source != manuscript.main && trim(definition.substr(0, definition.find('='))) == each.name;
   });
 }
 

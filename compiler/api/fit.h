@@ -17,7 +17,7 @@ class Learner {
   [[nodiscard]] std::shared_ptr<const CaseTable> read_data(const Request& request, bool is_part = false) const;
   /// Its first call throws if some rows are impossible.
   [[nodiscard]] learn::Expectation expectation(const std::shared_ptr<const CaseTable>& data, const Request& request,
-                                               exact::Kernels* kernels = nullptr) const;
+                                               std::shared_ptr<exact::Kernels> kernels = {}) const;
 
   /// Gives a line for each round, and then one for the result. `observed` are the columns that have some state.
   void fit(const learn::Expectation& expectation, std::span<const NodeId> observed, const learn::Settings& settings,

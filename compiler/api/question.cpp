@@ -10,6 +10,7 @@
 #include "compiler/api/selection.h"
 #include "compiler/api/sequences.h"
 #include "compiler/codegen/jit.h"
+#include "compiler/exact/machine.h"
 #include "compiler/graph/dynamics.h"
 #include "compiler/support/limits.h"
 #include "compiler/support/text.h"
@@ -219,11 +220,12 @@ Ask find_ask(const Query& query, Status otherwise) {
                           suggestion(query.name, names)));
 }
 
-void answer(Network network, const Request& request, Answers& answers, exact::Kernels* kernels) {
+void answer(Network network, const Request& request, Answers& answers, std::shared_ptr<exact::Kernels> kernels) {
+  kernels = exact::kernels_for(request.engine, std::move(kernels));
   std::exception_ptr impossible;
   Agenda agenda(network, request, answers);
   for (Question& question : agenda.questions) {
-    if (request.engine == Engine::Auto) question.kernels = kernels;
+    question.kernels = kernels;
     try {
       dispatch(question);
     } catch (const Error& error) {

@@ -38,7 +38,7 @@ struct Question {
   Answers& answers;
   Heading heading;  ///< With the query's name, body and nodes.
   bool projected;   ///< The user has named the nodes.
-  exact::Kernels* kernels = nullptr;
+  std::shared_ptr<exact::Kernels> kernels;
 };
 
 /// The first bound given that is reached, where every attempt is a sample.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compiler/support/text.h"
+#include "runtime/interrupt.h"
 
 namespace qbn {
 
@@ -43,6 +44,7 @@ bool Sequences::next() {
 }
 
 bool Sequences::read(CaseBlock& steps, std::size_t most) {
+  runtime::poll();
   const std::size_t before = steps.rows;
   for (bool more = has_row(); more && steps.rows - before < most; more = position_ < block_.rows) {
     if (by_ && block_.kept_in(position_)[*by_] != name_) break;

@@ -13,41 +13,6 @@
 namespace qbn {
 namespace {
 
-/// Keeps the last line of an answer.
-class Sitting final : public Answers {
- public:
-  explicit Sitting(const Warn& warn) : warn_(warn) {}
-
-  Picture picture;
-  std::uint64_t lines = 0;
-
- private:
-  class Sheet final : public Page {
-   public:
-    explicit Sheet(Sitting& sitting) : sitting_(sitting) {}
-    void add(const Line& line) override {
-      ++lines_;
-      last_ = {{}, {line.states.begin(), line.states.end()}, {line.values.begin(), line.values.end()}};
-    }
-    void commit() override {
-      if (lines_ > 0) sitting_.picture = std::move(last_);
-      sitting_.lines += std::exchange(lines_, 0);
-    }
-    [[nodiscard]] bool full() const override { return false; }
-
-   private:
-    Sitting& sitting_;
-    Picture last_;
-    std::uint64_t lines_ = 0;
-  };
-
-  void begin(const Network& /*network*/, Heading /*heading*/) override {}
-  std::unique_ptr<Page> page() override { return std::make_unique<Sheet>(*this); }
-  void warn(const Diagnostic& warning) override { warn_(warning); }
-
-  const Warn& warn_;
-};
-
 Picture sit_for_picture(const Network& network, Request request, std::optional<std::uint64_t> solution,
                         const Warn& warn) {
   const bool by_default = request.queries.empty() && !solution;
@@ -63,7 +28,14 @@ Picture sit_for_picture(const Network& network, Request request, std::optional<s
   if (query == "mpe") request.top = wanted;
   request.only.clear();
   request.steps.reset();
-  Sitting sitting(warn);
+  Picture picture;
+  std::uint64_t lines = 0;
+  // A listing sampler's threads would hand lines on out of turn.
+  if (query == "samples") request.threads = 1;
+  EachLine sitting([&](const Line& line) {
+    ++lines;
+    picture = {{}, {line.states.begin(), line.states.end()}, {line.values.begin(), line.values.end()}};
+  });
   try {
     answer(network, request, sitting);
   } catch (const Error& error) {
@@ -71,8 +43,8 @@ Picture sit_for_picture(const Network& network, Request request, std::optional<s
     warn({Severity::Warning, {}, fmt::format("there are no marginals to draw: {}", error.diagnostics().at(0).message)});
     return {};
   }
-  if (sitting.lines < wanted) fail({}, "there is no solution {}: the last is {}", wanted, sitting.lines);
-  return std::move(sitting.picture);
+  if (lines < wanted) fail({}, "there is no solution {}: the last is {}", wanted, lines);
+  return picture;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // CSV: a row for each line. An assignment has a column for each node, and so reads back as data.
 #include <algorithm>
+#include <unordered_set>
 
 #include "compiler/cli/printer.h"
 #include "compiler/data/csv.h"
@@ -17,7 +18,15 @@ class CsvFormat final : public Format {
         has_list_(!heading.list.empty()),
         states_(network, heading.body == Body::Assignment ? heading.nodes : std::span<const NodeId>{},
                 [](std::size_t, const Node& node, State state) { return csv_cell(node.domain->name(state)) + ","; }) {
-    for (const std::string& name : heading.labels) header += name + ",";
+    // A node may be called `status` or `step`, and must still read back.
+    std::unordered_set<std::string_view> taken(heading.kept.begin(), heading.kept.end());
+    for (const NodeId id : heading.body == Body::Assignment ? heading.nodes : std::span<const NodeId>{})
+      taken.insert(network.nodes[id].name);
+    const auto unused = [&](std::string name) {
+      while (taken.contains(name)) name += '_';
+      return name;
+    };
+    for (const std::string& name : heading.labels) header += unused(name) + ",";
     for (const std::string& name : heading.kept) header += csv_cell(name) + ",";
     const auto add_column = [&](std::string_view name) {
       header += csv_cell(name) + ",";
@@ -30,16 +39,16 @@ class CsvFormat final : public Format {
           add_column(fmt::format("{}{}={}{}", before, node.name, state, after));
       }
     };
-    std::ranges::for_each(heading.texts, add_column);
-    if (has_list_) add_column(heading.list);
+    std::ranges::for_each(heading.texts, add_column, unused);
+    if (has_list_) add_column(unused(heading.list));
     if (heading.body == Body::Assignment) {
       for (const NodeId id : heading.nodes) add_column(network.nodes[id].name);
     } else if (heading.body != Body::None) {
       add_states("", "");
       if (heading.has_errors) add_states("se(", ")");
     }
-    std::ranges::for_each(heading.numbers, add_column);
-    if (many_cases_) header += "status,";
+    std::ranges::for_each(heading.numbers, add_column, unused);
+    if (many_cases_) header += unused("status") + ",";
     header.back() = '\n';
   }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "compiler/support/text.h"
 
@@ -75,7 +76,9 @@ std::span<const Option> option_table() {
       {"likelihood", "NODE=0.2,0.7", "add soft evidence, a weight for each state",
        [](O& o, G g) { o.likelihoods.push_back(g.text); }},
       {"data", "FILE", "answer each row of a CSV file; - is standard input",
-       [](O& o, G g) { o.request.data = g.text; }},
+       [](O& o, G g) {
+         if (!std::exchange(o.request.data, g.text).empty()) wrong_call("--data takes one file");
+       }},
       {"keep", "COLUMN", "carry a column of the data to the output",
        [](O& o, G g) { o.request.keep.push_back(g.text); }},
 
@@ -147,7 +150,8 @@ std::span<const Option> option_table() {
       {"format", "NAME", "text (the default), json or csv", [](O& o, G g) { o.style = g.among<Style>(style_names); }},
       {"emit", "STAGE", "show graph, program, llvm or asm instead of answering",
        [](O& o, G g) { o.stage = g.among<Stage>(std::array{"graph"sv, "program"sv, "llvm"sv, "asm"sv}); }},
-      {"output,o", "FILE", "where fit, build, draw and convert write; a name in .svg has Graphviz lay the picture out",
+      {"output,o", "FILE",
+       "where fit, build, draw and convert write; a name in .svg, .png or .pdf has Graphviz lay the picture out",
        [](O& o, G g) { o.output = g.text; }},
       {"solution", "N", "draw the Nth solution, with its blocked gates faded",
        [](O& o, G g) { o.solution = g.whole(1); }},

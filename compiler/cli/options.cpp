@@ -48,6 +48,10 @@ void check_options(const Options& options) {
     if (fits && !is_among(name, {"data", "keep", "by", "seed", "format", "stats"}))
       wrong_call("--{} is not for fit", name);
     if (builds && !is_among(name, {"observe", "do", "likelihood", "steps"})) wrong_call("--{} is not for build", name);
+    const bool asks = options.command <= Command::Draw || fits;
+    if (!asks &&
+        !is_among(name, {"observe", "do", "likelihood", "steps", "restricted", "solution", "seed", "format", "stats"}))
+      wrong_call("--{} is not for {}", name, command_names.at(static_cast<std::size_t>(options.command)));
   }
   if (!options.output.empty() && (options.command < Command::Draw || options.command > Command::Build))
     wrong_call("--output is for fit, build, draw and convert");

@@ -15,7 +15,7 @@
 #include "compiler/support/text.h"
 #include "compiler/tools/assertions.h"
 #include "compiler/tools/dead_states.h"
-#include "compiler/tools/picture.h"
+#include "compiler/tools/graphviz.h"
 #include "compiler/tools/restricted.h"
 
 namespace qbn::cli {
@@ -34,6 +34,9 @@ void check_output(const Network& network, const Options& options) {
   if (fs::equivalent(options.request.data, options.output, error))
     wrong_call("{} is the data; choose another --output", options.output);
 }
+
+/// Its extension chooses the format.
+std::string name_of_stdout(const Network& network) { return network.is_dynamic() ? "stdout.dbn" : "stdout.qbn"; }
 
 void deliver(const Network& network, const Options& options, const std::string& text) {
   if (options.output.empty() || options.output == "-") return write_out(text);
@@ -68,9 +71,7 @@ void convert(Network network, const Options& options) {
   const bool to_file = !options.output.empty() && options.output != "-";
   if (!options.restricted) {
     if (options.request.steps) network = as_static(std::move(network), options.request);
-    const WrittenModel written = write_model(network, to_file                ? options.output
-                                                      : network.is_dynamic() ? "stdout.dbn"
-                                                                             : "stdout.qbn");
+    const WrittenModel written = write_model(network, to_file ? options.output : name_of_stdout(network));
     deliver(network, options, written.text);
     std::ranges::for_each(written.warnings, write_diagnostic);
     return;
@@ -91,7 +92,7 @@ void fit(const Options& options) {
   std::ranges::for_each(model.warnings, write_diagnostic);
   Learner learner(std::move(model), options.learning.refit);
   const Network& network = learner.parameters.network;
-  const std::string path = options.output != "-" ? options.output : network.is_dynamic() ? "stdout.dbn" : "stdout.qbn";
+  const std::string path = options.output != "-" ? options.output : name_of_stdout(network);
   // What cannot be written is refused before the work.
   check_output(network, options);
   if (!path.empty() && !learner.keeps_text(path)) write_model(network, path);
@@ -116,13 +117,13 @@ void build(Network network, const Options& options) {
   building.memory = options.request.memory;
   if (options.request.steps) network = as_static(std::move(network), options.request);
   const BuiltModel built = build_model(std::move(network), building);
-  write_file(stem.string() + ".o", built.object);
-  write_file(stem.string() + ".h", built.header);
+  write_files({{stem.string() + ".o", built.object}, {stem.string() + ".h", built.header}});
 }
 
 void draw(const Network& network, const Options& options) {
   const std::string dot = draw_model(network, options.request, options.solution, write_diagnostic);
-  deliver(network, options, fold_case(options.output).ends_with(".svg") ? dot_to_svg(dot) : dot);
+  const std::string kind = fs::path(fold_case(options.output)).extension();
+  deliver(network, options, kind == ".svg" || kind == ".png" || kind == ".pdf" ? render(dot, kind.substr(1)) : dot);
 }
 
 }  // namespace qbn::cli

@@ -10,42 +10,6 @@
 
 namespace qbn {
 
-std::vector<std::size_t> edges_of(const CaseTable& table) {
-  std::vector<std::size_t> all = table.starts.empty() && table.rows > 0 ? std::vector<std::size_t>{0} : table.starts;
-  all.push_back(table.rows);
-  return all;
-}
-
-std::optional<State> state_in_cell(const Domain& domain, std::string_view cell) {
-  if (const auto exact = domain.find(cell)) return exact;
-  const std::string_view text = unguarded(trim(cell));
-  if (const auto loose = domain.find_loosely(text)) return loose;
-  return text.empty() || text == "?" || fold_case(text) == "na" ? std::optional(unobserved) : std::nullopt;
-}
-
-void check_state(const Node& node, State state) {
-  if (state < unobserved || state >= node.states())
-    fail({}, "{} has no state number {}: its {} count from 0, and -1 is unobserved", node.name, state, node.states());
-}
-
-void check_table(const CaseTable& table, const Network& network) {
-  const std::vector<std::size_t> edges = edges_of(table);
-  if (table.cells.size() != table.rows * table.nodes.size() ||
-      (!table.lines.empty() && table.lines.size() != table.rows))
-    wrong_call("{} has {} cells for {} rows of {}", table.name, table.cells.size(), table.rows, table.nodes.size());
-  if (edges[0] != 0 || std::ranges::adjacent_find(edges, std::greater_equal{}) != edges.end())
-    wrong_call("the starts of the sequences in {} must rise from 0, below its rows", table.name);
-  std::vector<bool> has_column(network.nodes.size());
-  for (const NodeId node : table.nodes) {
-    if (node >= has_column.size()) wrong_call("{} has a column for a node that the model lacks", table.name);
-    if (has_column[node]) fail({}, "there are two columns for {}", network.nodes[node].name);
-    has_column[node] = true;
-  }
-  for (std::size_t row = 0; row < table.rows; ++row) {
-    for (std::size_t c = 0; c < table.nodes.size(); ++c) check_state(network.nodes[table.nodes[c]], table.row(row)[c]);
-  }
-}
-
 CaseReader::CaseReader(const std::string& path, const Network& network, std::span<const std::string> keep)
     : path_(path) {
   const std::string name = fold_case(path);
@@ -94,15 +58,12 @@ void CaseReader::read_header(const Network& network, std::span<const std::string
     const auto exact = names.find(cell);
     return exact ? exact : names.find_loosely(unguarded(trim(cell)));
   };
-  csv_->read_header([&](std::string_view cell) {
-    return node_names.find(cell) || find(kept_names, cell) ||
-           (node_names.names().size() < 5000 && find(node_names, cell));
-  });
+  csv_->read_header([&](std::string_view cell) { return find(node_names, cell) || find(kept_names, cell); });
   std::vector<bool> found(keep.size());
   std::vector<bool> has_column(network.nodes.size());
   for (std::size_t i = 0; i < csv_->size(); ++i) {
     const std::string_view name = csv_->field(i);
-    if (find_invalid_utf8(name)) fail(csv_->location(i), "this name is not valid UTF-8; save the file as UTF-8");
+    require_utf8(i);
     Field& field = fields_.emplace_back();
     if (const auto kept = find(kept_names, name)) {
       field.kept = found[*kept] = true;
@@ -124,6 +85,11 @@ void CaseReader::read_header(const Network& network, std::span<const std::string
   }
 }
 
+void CaseReader::require_utf8(std::size_t field) const {
+  if (find_invalid_utf8(csv_->field(field)))
+    fail(csv_->location(field), "this cell is not valid UTF-8; save the file as UTF-8");
+}
+
 State CaseReader::state_in(std::size_t position) {
   const std::string_view cell = csv_->field(position);
   if (cell.empty()) return unobserved;
@@ -133,8 +99,7 @@ State CaseReader::state_in(std::size_t position) {
   if (const auto known = field.spellings.find(std::string(cell)); known != field.spellings.end()) return known->second;
   const std::string_view text = unguarded(trim(cell));
   const std::optional<State> state = state_in_cell(domain, cell);
-  if (!state && find_invalid_utf8(text))
-    fail(csv_->location(position), "this cell is not valid UTF-8; save the file as UTF-8");
+  if (!state) require_utf8(position);
   if (!state) fail(csv_->location(position), "{}", domain.no_such_state(text, field.node->name));
   constexpr std::size_t most_remembered = 100'000;
   if (field.spellings.size() < most_remembered) field.spellings.emplace(cell, *state);
@@ -154,8 +119,7 @@ void CaseReader::add_row(CaseBlock& block, bool blank) {
     if (fields_[i].node != nullptr) block.cells.push_back(present ? state_in(i) : unobserved);
     if (!fields_[i].kept) continue;
     block.kept.emplace_back(present ? unguarded(csv_->field(i)) : "");
-    if (find_invalid_utf8(block.kept.back()))
-      fail(csv_->location(i), "this cell is not valid UTF-8; save the file as UTF-8");
+    if (present) require_utf8(i);
   }
   block.lines.push_back(csv_->line() - (blank ? blank_lines_ : 0));
   ++block.rows;
@@ -191,7 +155,7 @@ bool CaseReader::read(CaseBlock& block, std::size_t most) {
   block.cells.clear();
   block.kept.clear();
   block.lines.clear();
-  const bool is_pipe = path_ == "-";
+  const bool is_pipe = csv_ && path_ == "-";
   try {
     while (block.rows < most && (block.rows == 0 || !is_pipe || record_waits_ || csv_->has_buffered_line()) &&
            read_row(block)) {

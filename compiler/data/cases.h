@@ -4,6 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "compiler/data/case_table.h"
 #include "compiler/data/csv.h"
 #include "compiler/graph/network.h"
 
@@ -25,20 +26,6 @@ struct CaseBlock {
     return std::span(all).subspan(r * (all.size() / rows), all.size() / rows);
   }
 };
-
-inline std::size_t line_of(const CaseTable& table, std::size_t row) {
-  return table.lines.empty() ? table.first_row + row + 1 : table.lines[row];
-}
-
-/// The first row of each sequence, and then the end.
-std::vector<std::size_t> edges_of(const CaseTable& table);
-
-/// `unobserved` for a blank, and nothing if it is no state.
-std::optional<State> state_in_cell(const Domain& domain, std::string_view cell);
-
-/// It may come from a user's program.
-void check_table(const CaseTable& table, const Network& network);
-void check_state(const Node& node, State state);
 
 class CaseReader {
  public:
@@ -69,6 +56,7 @@ class CaseReader {
   void read_evidence_file(const Network& network);
   bool read_row(CaseBlock& block);
   void add_row(CaseBlock& block, bool blank);
+  void require_utf8(std::size_t field) const;
   State state_in(std::size_t field);
 
   std::string path_;

@@ -10,6 +10,8 @@
 namespace qbn {
 namespace {
 
+constexpr std::string_view separators = ",;\t|";
+
 bool needs_guard(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
   return text.find_first_of("=+-@\t\r") == 0 && !parse_number(text);
@@ -105,14 +107,14 @@ bool CsvReader::next() {
 void CsvReader::read_header(const std::function<bool(std::string_view)>& is_known) {
   std::optional<std::string_view> line = read_line();
   // Spreadsheets write an empty row as its separators, and may name the separator first.
-  while (line && (line->find_first_not_of(" \t,;") == std::string_view::npos ||
+  while (line && (line->find_first_not_of(" " + std::string(separators)) == std::string_view::npos ||
                   (line->starts_with("sep=") && line->size() == 5))) {
     line = read_line();
   }
   if (!line) fail({}, "{} is empty; it needs a header that names the nodes", record_.name);
   std::pair<std::size_t, std::size_t> best_score;
   char best = ',';
-  for (const char separator : {',', ';', '\t', '|'}) {
+  for (const char separator : separators) {
     start_parser(separator);
     if (!parse(*line)) continue;
     std::pair<std::size_t, std::size_t> score{0, 0};

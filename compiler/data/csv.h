@@ -34,7 +34,6 @@ class CsvReader {
   [[nodiscard]] Location location(std::optional<std::size_t> field = {}) const;
   /// A guess at the records still to come, or 0 if there is no telling.
   [[nodiscard]] double records_left() const;
-  [[nodiscard]] const std::string& path() const { return file_.path(); }
 
  private:
   std::optional<std::string_view> read_line();

@@ -1,3 +1,5 @@
+#include "compiler/elaborate/builtins.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -60,7 +62,7 @@ Value distinct(const Call& call) {
 
 Value normalise(const Call& call) {
   const Value& weights = only_argument(call);
-  Record record = weights.is<Record>() ? *weights.as<Record>() : Record{};
+  Record record{weights.is<Record>() ? weights.as<Record>()->entries : std::vector<Record::Entry>{}};
   List list{weights.is<Record>() ? std::vector<Value>{} : items_of(weights)};
   for (const Record::Entry& entry : record.entries) list.items.push_back(entry.value);
   const Value total = apply_to_all(Operation::Add, list.items, call.location);
@@ -110,6 +112,15 @@ Value causes_of(const Call& call) {
   return share(std::move(causes), call.location);
 }
 
+/// It takes the same lists as `or` and `gate`, and has no use for their weights.
+Value exclusive(const Call& call) {
+  Causes causes{NoisyMax::Kind::Or};
+  try_each(call.arguments, [&](const Value& argument) { add_inputs(argument, nullptr, causes); });
+  std::vector<Value> parents(causes.inputs.size());
+  std::ranges::transform(causes.inputs, parents.begin(), &Weighted::parent);
+  return apply_to_all(Operation::AtMostOne, parents, call.location);
+}
+
 struct Builtin {
   std::string_view name;
   Value (*run)(const Call&);
@@ -119,7 +130,7 @@ constexpr std::array builtins{
     Builtin{"or", causes_of<NoisyMax::Kind::Or>},
     Builtin{"gate", causes_of<NoisyMax::Kind::Gate>},
     Builtin{"noisy_max", causes_of<NoisyMax::Kind::Max>},
-    Builtin{"exclusive", of_all<Operation::AtMostOne>},
+    Builtin{"exclusive", exclusive},
     Builtin{"sum", of_all<Operation::Add>},
     Builtin{"min", of_all<Operation::Min>},
     Builtin{"max", of_all<Operation::Max>},

@@ -21,10 +21,7 @@ bool binds_a_constant(const Statement& statement) {
 /// The sub-network that a `use` names, or null.
 const Routine* network_of(const Statement& use, const Scope& scope) {
   const ast::Expression& call = use.expressions[0];
-  const Binding* binding = call.kind == ast::Expression::Kind::Call
-                               ? look_up(lasting_scope(scope), call.text, call.location).binding
-                               : nullptr;
-  const Routine* routine = binding != nullptr ? std::get_if<Routine>(&binding->meaning) : nullptr;
+  const Routine* routine = call.kind == ast::Expression::Kind::Call ? find_routine(scope, call) : nullptr;
   return routine != nullptr && routine->statement->kind == Kind::Network ? routine : nullptr;
 }
 
@@ -107,7 +104,8 @@ void Declarations::bind_constants(Statements statements, const Scope& scope) {
           continue;
         deferred.expression = &given.value;
         given.used = true;
-        manuscript.overrides.emplace_back(statement.expressions[0].location, given.value.location.text());
+        manuscript.overrides.push_back(
+            {statement.name.text, statement.expressions[0].location, std::string(given.value.location.text())});
       }
       bind(*scope.names, statement.name, std::move(deferred));
     });
@@ -244,9 +242,7 @@ void Declarations::use(const Statement& statement, const Scope& scope, const Own
     fail(call.location, "expected a sub-network with its arguments, as in 'use left = sensor(x)'");
   }
   const Statement& definition = *network->statement;
-  if (definition.parameters.size() != call.operands.size()) {
-    fail(call.location, "{} takes {} arguments, not {}", call.text, definition.parameters.size(), call.operands.size());
-  }
+  check_arguments(definition, call);
   if (names_.size() > limits::nodes) exceed(statement.location, limits::nodes, "uses of sub-networks");
   const Scope& inner = open_block(network->scope);
   for (std::size_t i = 0; i < call.operands.size(); ++i) {
@@ -274,6 +270,7 @@ Member& Declarations::add_member(const Statement& statement, const Scope& scope,
   const auto [entry, is_new] = family.by_indices.try_emplace(std::move(indices), &member);
   if (!is_new) declared_twice(member.name, location, entry->second->location);
   family.members.push_back(&member);
+  if (std::exchange(family.list, std::nullopt)) evaluator_.forget_lists_of_nodes();
   return member;
 }
 

@@ -19,14 +19,20 @@ std::string text_of(const Placed& placed) {
   return variables.empty() ? std::string(written) : fmt::format("{} (with {})", written, listing(variables));
 }
 
-void add_targets(const Value& value, const Network& network, std::vector<NodeId>& targets) {
+/// `by_name` is filled when first needed.
+void add_targets(const Value& value, const Network& network, std::vector<NodeId>& by_name,
+                 std::vector<NodeId>& targets) {
+  const auto name_of = [&](NodeId node) -> const std::string& { return network.nodes[node].name; };
   std::vector<Value> items;
   flatten(value, items);
   for (const Value& item : items) {
     if (const auto* instance = item.as<Instance>()) {
-      const std::string prefix = fmt::format("{}.", instance->name);
-      std::ranges::copy_if(network.all_nodes(), std::back_inserter(targets),
-                           [&](NodeId node) { return network.nodes[node].name.starts_with(prefix); });
+      if (by_name.empty()) std::ranges::sort(by_name = network.all_nodes(), {}, name_of);
+      const auto from = [&](char after) {
+        return std::ranges::lower_bound(by_name, std::string(instance->name) + after, {}, name_of);
+      };
+      const auto first = targets.insert(targets.end(), from('.'), from('.' + 1));
+      std::sort(first, targets.end());
     } else {
       if (!item.is<Formula>() || !item.as<Formula>()->type) mismatch(item, "a node");
       targets.push_back(item.as<Formula>()->expr->node);
@@ -40,8 +46,9 @@ Query read_query(const Placed& placed, const Network& network, Evaluator& evalua
   if (written.kind != Name && written.kind != Call)
     fail(written.location, "expected a question, such as 'marginals(a, b)' or 'count'");
   Query query{written.text, {}, written.location};
+  std::vector<NodeId> by_name;
   for (const ast::Expression& operand : written.operands) {
-    add_targets(evaluator.evaluate(operand, *placed.scope), network, query.targets);
+    add_targets(evaluator.evaluate(operand, *placed.scope), network, by_name, query.targets);
   }
   if (query.targets.empty() && !written.operands.empty()) fail(written.location, "this question is about no nodes");
   remove_repeats(query.targets);

@@ -108,6 +108,9 @@ Network elaborate_model(SourcePtr source, const Loading& loading, bool dynamic, 
     if (!row.source->is_library)
       report.warn(row, "this row is never reached: the rows above it match all that it does");
   }
+  for (auto& [place, warning] : evaluator.warnings) {
+    if (!warning.first.source->is_library) report.warn(warning.first, std::move(warning.second));
+  }
   if (!dynamic) sort_nodes(network, report);
   Network model = dynamic ? separate_slices(std::move(slices), report) : std::move(network);
   model.manuscript = std::move(declarations.manuscript);

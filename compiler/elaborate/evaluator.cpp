@@ -5,7 +5,9 @@
 #include <optional>
 #include <unordered_set>
 
+#include "compiler/elaborate/builtins.h"
 #include "compiler/elaborate/operators.h"
+#include "compiler/elaborate/selection.h"
 #include "compiler/elaborate/time.h"
 #include "compiler/support/limits.h"
 #include "compiler/support/text.h"
@@ -16,6 +18,15 @@ namespace qbn::elaborate {
 using ast::Expression;
 using ast::Operator;
 using Kind = Expression::Kind;
+
+namespace {
+
+bool may_be(const Value& value, double code) {
+  if (const auto* choice = value.as<Choice>()) return may_be(choice->yes, code) || may_be(choice->no, code);
+  return !is_constant_scalar(value) || code_of(value) == code;
+}
+
+}  // namespace
 
 void Evaluator::enter(Location location) {
   spend(1, location);
@@ -130,6 +141,8 @@ Value Evaluator::comparison(Operator op, const Expression& left, const Expressio
       (b.is<double>() || b.is<bool>() || b.is<Range>() || is_stray(right, b) || right.kind == Kind::Set)) {
     mismatch(a, {});
   }
+  if (a.is<Choice>() && is_stray(right, b) && !may_be(a, code_of(b)))
+    warnings[right.location.text().data()] = {right.location, fmt::format("the other side is never '{}'", right.text)};
   if (is_collection(b)) spend(b.is<Range>() ? 0 : length_of(b), location);
   return apply_operator(op, a, b, location);
 }
@@ -147,9 +160,7 @@ Value Evaluator::call(const Expression& expression, const Scope& scope, Expected
   call.arguments.reserve(expression.operands.size());
   try_each(expression.operands, [&](const Expression& operand) { call.arguments.push_back(evaluate(operand, scope)); });
   if (call.controllers > 0 && call.name != "gate") fail(call.location, "only a gate has 'unless'");
-  // Variables hide no function: a loop over `max` can still call it.
-  const Binding* binding = look_up(lasting_scope(scope), call.name, call.location).binding;
-  const Routine* routine = binding != nullptr ? std::get_if<Routine>(&binding->meaning) : nullptr;
+  const Routine* routine = find_routine(scope, expression);
   if (routine == nullptr) {
     for (const Value& argument : call.arguments) {
       if (call.name != "len" && is_collection(argument)) spend(length_of(argument), call.location);
@@ -165,10 +176,7 @@ Value Evaluator::call(const Expression& expression, const Scope& scope, Expected
   if (definition.kind == ast::Statement::Kind::Network) {
     fail(call.location, "{0} is a sub-network; add it with 'use {0}(...)'", call.name);
   }
-  if (definition.parameters.size() != call.arguments.size()) {
-    fail(call.location, "{} takes {} arguments, not {}", call.name, definition.parameters.size(),
-         call.arguments.size());
-  }
+  check_arguments(definition, expression);
   std::vector<Scope> arguments(call.arguments.size());
   const Scope* inner = routine->scope;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -185,7 +193,7 @@ Value Evaluator::list(const Expression& expression, const Scope& scope, Expected
     if (result.items.size() == limits::list_length) exceed(expression.location, limits::list_length, "items in a list");
     result.items.push_back(evaluate(*element, at, inner));
   });
-  if (result.is_set && expression.operands.size() > 1 && expression.operands[1].kind == Kind::For) {
+  if (result.is_set && expression.has_clauses()) {
     std::unordered_set<std::string> seen;
     std::erase_if(result.items, [&](const Value& item) {
       return is_constant_scalar(item) && !seen.insert(spelling_of(item)).second;
@@ -196,8 +204,7 @@ Value Evaluator::list(const Expression& expression, const Scope& scope, Expected
 
 Value Evaluator::record(const Expression& expression, const Scope& scope, Expected expected) {
   Record result;
-  const bool generated = expression.operands.size() > 2 && expression.operands[2].kind >= Kind::For &&
-                         expression.operands[2].kind <= Kind::Filter;
+  const bool generated = expression.has_clauses();
   for_each_element(expression, 2, scope, [&](const Expression* entry, const Scope& at) {
     // A bare key is a field's name, unless this is a distribution or a loop makes the keys.
     const bool spelt = entry->kind == Kind::Name && !generated && expected.type == nullptr;
@@ -214,7 +221,7 @@ Value Evaluator::record(const Expression& expression, const Scope& scope, Expect
 void Evaluator::for_each_element(const Expression& collection, std::size_t width, const Scope& scope,
                                  const std::function<void(const Expression*, const Scope&)>& element) {
   const std::span operands = collection.operands;
-  if (operands.size() > width && (operands[width].kind == Kind::For || operands[width].kind == Kind::Filter)) {
+  if (collection.has_clauses()) {
     run_clauses(operands.subspan(width), scope, [&](const Scope& inner) { element(operands.data(), inner); });
     return;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <set>
 #include <unordered_map>
 
@@ -25,9 +26,12 @@ class Evaluator {
   const bool dynamic;                         ///< The model is a .dbn.
   const std::set<Unlearnable>* const pinned;  ///< See Loading::refit.
   std::vector<NamedUnknown> unknowns;
+  std::map<const char*, std::pair<Location, std::string>> warnings;  ///< One for each place.
 
   Value evaluate(const ast::Expression& expression, const Scope& scope, Expected expected = {});
   const Value& force(Deferred& deferred);
+  /// A Family has grown since it was listed, so the constants that came of such lists are worked out again.
+  void forget_lists_of_nodes();
   /// The node or sub-network as a Value.
   Value value_of(Member& member, Location location);
   /// "[1,2]", or nothing for no indices.
@@ -57,6 +61,7 @@ class Evaluator {
   Value index(const ast::Expression& expression, const Scope& scope);
   Value field(const ast::Expression& expression, const Scope& scope);
   Family* family_at(const ast::Expression& expression, const Scope& scope);
+  Value pick(Family& family, std::span<const ast::Expression> indices, const Scope& scope, Location location);
   Value member(Family& family, const std::string& indices, Location location);
   Value whole_family(Family& family, Location location);
   TypePtr type(const ast::Expression& expression, const Scope& scope);
@@ -87,6 +92,8 @@ class Evaluator {
 
   Types types_;
   std::unordered_map<const ast::Statement*, bool> row_reached_;
+  std::vector<Deferred*> listing_nodes_;
+  std::uint64_t lists_read_ = 0;
   std::uint64_t steps_ = 0;
   std::size_t depth_ = 0;
   bool in_param_ = false;

@@ -3,7 +3,8 @@
 #include <utility>
 
 #include "compiler/elaborate/evaluator.h"
-#include "compiler/elaborate/operators.h"
+#include "compiler/elaborate/selection.h"
+#include "compiler/elaborate/time.h"
 #include "compiler/support/text.h"
 
 namespace qbn::elaborate {
@@ -29,11 +30,13 @@ bool shares_a_state(const Value& value, const StateType& type) {
 
 const Value& Evaluator::force(Deferred& deferred) {
   using enum Deferred::Progress;
+  lists_read_ += deferred.lists_nodes ? 1 : 0;
   if (deferred.progress == Done) return deferred.value;
   if (deferred.progress == Failed) throw_reported();
   const Expression& expression = *deferred.expression;
   if (deferred.progress == Running) fail(expression.location, "'{}' is defined in terms of itself", deferred.name);
   deferred.progress = Running;
+  const std::uint64_t lists_before = lists_read_;
   const bool outer = std::exchange(in_param_, deferred.kind == Deferred::Kind::Param);
   try {
     deferred.value = deferred.kind == Deferred::Kind::Type
@@ -46,14 +49,19 @@ const Value& Evaluator::force(Deferred& deferred) {
   }
   deferred.progress = Done;
   in_param_ = outer;
+  deferred.lists_nodes = lists_read_ > lists_before && deferred.kind != Deferred::Kind::Type;
+  if (deferred.lists_nodes) listing_nodes_.push_back(&deferred);
   return deferred.value;
+}
+
+void Evaluator::forget_lists_of_nodes() {
+  for (Deferred* stale : std::exchange(listing_nodes_, {})) stale->progress = Deferred::Progress::Waiting;
 }
 
 // In a set written in place, bare names are the new states: `{n, s, e, w}` whatever `n` may be.
 // Only among numbers does a name stand for its value, as in `{0, n}`.
 TypePtr Evaluator::type(const Expression& expression, const Scope& scope) {
-  const auto is_clause = [](const Expression& each) { return each.kind == Kind::For || each.kind == Kind::Filter; };
-  if (expression.kind != Kind::Set || std::ranges::any_of(expression.operands, is_clause)) {
+  if (expression.kind != Kind::Set || expression.has_clauses()) {
     return types_.of(evaluate(expression, scope));
   }
   const auto is_spelt = [&](const Expression& each) {
@@ -96,6 +104,9 @@ Value Evaluator::name(const Expression& expression, const Scope& scope, Expected
       Value node = meaning_of(*found.binding, location);
       if (shares_a_state(node, *expected.type)) return node;
     }
+    if (!expression.quoted && (text == "uniform" || text == "any"))
+      warnings[location.text().data()] = {
+          location, fmt::format("here this is the state {0}, not the keyword; write \"{0}\" to say so", text)};
     return types_.constant(text, location);
   }
   if (found.binding != nullptr) return meaning_of(*found.binding, location);
@@ -129,7 +140,8 @@ Value Evaluator::whole_family(Family& family, Location location) {
   if (family.incomplete) throw_reported();
   if (const auto plain = family.by_indices.find({}); plain != family.by_indices.end())
     return value_of(*plain->second, location);
-  if (!family.list || length_of(*family.list) != family.members.size()) {
+  ++lists_read_;
+  if (!family.list) {
     List list{.family = &family};
     for (Member* each : family.members) list.items.push_back(value_of(*each, each->location));
     family.list = share(std::move(list), location);
@@ -169,6 +181,11 @@ Value Evaluator::index(const Expression& expression, const Scope& scope) {
     for (const Expression& each : indices) container = subscript(container, evaluate(each, scope), location);
     return container;
   }
+  Value found = pick(*family, indices, scope, location);
+  return container.is<List>() && container.as<List>()->is_earlier ? previous(found, location) : std::move(found);
+}
+
+Value Evaluator::pick(Family& family, std::span<const Expression> indices, const Scope& scope, Location location) {
   if (indices.size() == 1) {
     // A node as the index picks among the members: `x[choice]`.
     const Value picker = evaluate(indices[0], scope);
@@ -176,13 +193,13 @@ Value Evaluator::index(const Expression& expression, const Scope& scope) {
       Record options;
       for (const Value& state : items_of({node->type, picker.location})) {
         options.entries.push_back(
-            {spelling_of(state), state, member(*family, "[" + spelling_of(state) + "]", location)});
+            {spelling_of(state), state, member(family, "[" + spelling_of(state) + "]", location)});
       }
       return subscript(share(std::move(options), location), picker, location);
     }
-    return member(*family, "[" + spelling_of(picker) + "]", location);
+    return member(family, "[" + spelling_of(picker) + "]", location);
   }
-  return member(*family, indices_text(indices, scope), location);
+  return member(family, indices_text(indices, scope), location);
 }
 
 Value Evaluator::field(const Expression& expression, const Scope& scope) {

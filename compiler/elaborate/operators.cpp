@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 
 #include "compiler/support/limits.h"
 #include "compiler/support/text.h"
@@ -36,6 +37,20 @@ Value all_equal(const std::vector<Value>& left, const std::vector<Value>& right,
   return apply_to_all(Operation::And, parts, location);
 }
 
+/// One look-up, where comparing with each member would make one for each.
+Value is_among_constants(const Value& item, std::span<const Value> members, Location location) {
+  std::vector<double> codes;
+  for (const Value& member : members) {
+    check_comparable(item, member);
+    codes.push_back(code_of(member));
+  }
+  const StateOfValue position_of(codes);
+  const Expr& lookup = *item.as<Formula>()->expr;
+  auto truths = std::make_shared<std::vector<double>>();
+  for (const double value : *lookup.values) truths->push_back(position_of(value) != unobserved ? 1 : 0);
+  return from_expr(make_lookup(lookup.node, std::move(truths)), Sort::Truth, location);
+}
+
 Value is_member(const Value& item, const Value& collection, Location location) {
   if (const auto* range = collection.as<Range>()) {
     if (item.is<Symbol>()) return {false, location};
@@ -45,6 +60,11 @@ Value is_member(const Value& item, const Value& collection, Location location) {
                       make_expr(Operation::LessEqual, {x, bound(range->high)})};
     if (!x->bounds.whole) tests.push_back(make_expr(Operation::Equal, {x, make_expr(Operation::Floor, {x})}));
     return from_expr(make_expr(Operation::And, std::move(tests)), Sort::Truth, location);
+  }
+  if (item.is<Formula>() && item.as<Formula>()->expr->values) {
+    const std::vector<Value> members = items_of(collection);
+    if (!members.empty() && std::ranges::all_of(members, is_constant_scalar))
+      return is_among_constants(item, members, location);
   }
   std::vector<Value> matches;
   for (std::size_t i = 0; i < length_of(collection); ++i) {
@@ -57,10 +77,7 @@ Value is_member(const Value& item, const Value& collection, Location location) {
 
 Value equals(const Value& left, const Value& right, Location location) {
   if (is_constant_scalar(left) && is_constant_scalar(right)) {
-    const auto code = [](const Value& value) {
-      return value.is<Symbol>() ? value.as<Symbol>()->code : to_number(value);
-    };
-    return {code(left) == code(right), location};
+    return {code_of(left) == code_of(right), location};
   }
   if (left.is<Formula>() || right.is<Formula>() || (is_scalar(left) && is_scalar(right))) {
     check_comparable(left, right);
@@ -128,35 +145,6 @@ std::optional<Value> with_unknown(Operator op, const Value& left, const Value& r
   return share(unknown->transformed(scale, shift), location);
 }
 
-/// Chooses among `options`, one for each state of the node that `states` numbers.
-Value choose_by_state(const ExprPtr& states, std::span<const Value> options, std::size_t first, Location location) {
-  if (options.size() == 1) return options[0];
-  const std::size_t half = options.size() / 2;
-  return choose(make_expr(Operation::Less, {states, make_constant(static_cast<double>(first + half))}),
-                choose_by_state(states, options.first(half), first, location),
-                choose_by_state(states, options.subspan(half), first + half, location), location);
-}
-
-Value subscript_by_formula(const Value& container, const Value& index, Location location) {
-  const Formula& formula = *index.as<Formula>();
-  std::vector<Value> options;
-  if (formula.type) {
-    auto positions = std::make_shared<std::vector<double>>();
-    for (const Value& state : items_of({formula.type, index.location})) {
-      positions->push_back(static_cast<double>(options.size()));
-      options.push_back(subscript(container, state, location));
-    }
-    return choose_by_state(make_lookup(formula.expr->node, positions), options, 0, location);
-  }
-  const auto [low, high, whole] = formula.expr->bounds;
-  if (!whole || formula.sort != Sort::Number) mismatch(index, "a node or a whole number");
-  for (const Value& key :
-       items_of({Range{to_integer({low, location}), to_integer({high, location})}, index.location})) {
-    options.push_back(subscript(container, key, location));
-  }
-  return choose_by_state(make_expr(Operation::Subtract, {formula.expr, make_constant(low)}), options, 0, location);
-}
-
 }  // namespace
 
 Value apply_to_all(Operation operation, std::span<const Value> operands, Location location) {
@@ -210,42 +198,6 @@ Value apply_operator(Operator op, const Value& left, const Value& right, Locatio
       return both(Operation::Modulo);
   }
   throw std::logic_error("unknown operator");
-}
-
-Value choose(const ExprPtr& condition, Value yes, Value no, Location location) {
-  const auto is_plain = [](const Value& value) { return is_constant_scalar(value) || value.is<Formula>(); };
-  // Names stay apart until the node's type is known, so that a misspelt one is reported as such.
-  const auto sort_of = [](const Value& value) { return to_formula(value).sort; };
-  if (!is_plain(yes) || !is_plain(no) || yes.is<Symbol>() || no.is<Symbol>()) {
-    return share(Choice{condition, std::move(yes), std::move(no)}, location);
-  }
-  return from_expr(make_expr(Operation::If, {condition, to_formula(yes).expr, to_formula(no).expr}),
-                   std::max(sort_of(yes), sort_of(no)), location);
-}
-
-Value subscript(const Value& container, const Value& index, Location location) {
-  if (index.is<Formula>()) return subscript_by_formula(container, index, location);
-  if (container.is<Record>()) return field_of(container, spelling_of(index), index.location);
-  const auto length = static_cast<std::int64_t>(length_of(container));
-  const std::int64_t position = to_integer(index);
-  if (position < 1 || position > length) {
-    fail(index.location, "there is no item {} in a list of {}; items count from 1", position, length);
-  }
-  return item_of(container, position - 1);
-}
-
-Value field_of(const Value& record, std::string_view name, Location location) {
-  if (const auto* choice = record.as<Choice>()) {
-    return choose(choice->condition, field_of(choice->yes, name, location), field_of(choice->no, name, location),
-                  location);
-  }
-  if (!record.is<Record>()) mismatch(record, "a record or a sub-network");
-  for (const Record::Entry& entry : record.as<Record>()->entries) {
-    if (entry.spelling == name) return entry.value;
-  }
-  std::vector<std::string> keys;
-  for (const Record::Entry& entry : record.as<Record>()->entries) keys.push_back(entry.spelling);
-  fail(location, "'{}' is not in this record, which has {}{}", name, listing(keys), suggestion(name, keys));
 }
 
 }  // namespace qbn::elaborate

@@ -141,7 +141,7 @@ void RowReader::read(const Value& outcome, std::span<double> row, std::size_t po
 NoisyMax RowReader::noisy_max(const Causes& causes, Location location, bool own) {
   const bool is_gate = causes.kind == NoisyMax::Kind::Gate;
   const bool is_max = causes.kind == NoisyMax::Kind::Max;
-  NoisyMax noisy{causes.kind, {}, std::vector<State>(states_)};
+  NoisyMax noisy{causes.kind, {}, std::vector<State>(states_), is_gate ? causes.upstreams : 0};
   std::iota(noisy.state_of_level.begin(), noisy.state_of_level.end(), 0);
   if (!is_max) noisy.state_of_level = {truth_state(is_gate, location), truth_state(!is_gate, location)};
   for (const auto& [parent, weight] : causes.inputs) {

@@ -33,6 +33,16 @@ Found look_up(const Scope& scope, std::string_view name, Location location) {
 
 const Scope& lasting_scope(const Scope& scope) { return scope.names != nullptr ? scope : lasting_scope(*scope.parent); }
 
+const Routine* find_routine(const Scope& scope, const ast::Expression& call) {
+  const Binding* binding = look_up(lasting_scope(scope), call.text, call.location).binding;
+  return binding != nullptr ? std::get_if<Routine>(&binding->meaning) : nullptr;
+}
+
+void check_arguments(const ast::Statement& routine, const ast::Expression& call) {
+  if (routine.parameters.size() != call.operands.size())
+    fail(call.location, "{} takes {} arguments, not {}", call.text, routine.parameters.size(), call.operands.size());
+}
+
 std::vector<std::string_view> visible_names(const Scope& scope) {
   std::vector<std::string_view> names{"bool", "true", "false", "any", "uniform"};
   const auto add = [&](const Names& block) {

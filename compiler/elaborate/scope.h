@@ -23,6 +23,7 @@ struct Deferred {
   std::string_view name;
   Progress progress = Progress::Waiting;
   Value value;
+  bool lists_nodes = false;  ///< The value depends on which members some Family has.
 };
 
 /// A `function`, `kind` or `network`.
@@ -79,6 +80,9 @@ struct Found {
 
 Found look_up(const Scope& scope, std::string_view name, Location location);
 const Scope& lasting_scope(const Scope& scope);
+/// What a call names, or null. Variables hide no function: a loop over `max` can still call it.
+const Routine* find_routine(const Scope& scope, const ast::Expression& call);
+void check_arguments(const ast::Statement& routine, const ast::Expression& call);
 std::vector<std::string_view> visible_names(const Scope& scope);
 
 /// Stops without a message, because the cause has one already.

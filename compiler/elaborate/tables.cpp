@@ -1,4 +1,6 @@
 // The Evaluator's part that reads `table(parents) { patterns -> outcome }`.
+#include <boost/container/flat_map.hpp>
+
 #include <algorithm>
 
 #include "compiler/elaborate/evaluator.h"
@@ -40,6 +42,7 @@ struct Evaluator::TableDraft {
 
   Expected expected;
   std::vector<Formula> parents;
+  boost::container::flat_map<std::uint32_t, std::size_t> positions;  ///< Of the parents, by node.
   std::vector<Column> columns;
   std::vector<std::vector<Pattern>> patterns;
   std::vector<const ast::Statement*> rows;
@@ -52,10 +55,9 @@ struct Evaluator::TableDraft {
     for (const Value& node : nodes) {
       const auto* formula = node.as<Formula>();
       if (formula == nullptr || !formula->type) mismatch(node, "a node");
-      const auto known =
-          std::ranges::find(parents, formula->expr->node, [](const Formula& each) { return each.expr->node; });
-      column.parents.push_back(known - parents.begin());
-      if (known == parents.end()) parents.push_back(*formula);
+      const auto [known, is_new] = positions.try_emplace(formula->expr->node, parents.size());
+      column.parents.push_back(known->second);
+      if (is_new) parents.push_back(*formula);
     }
   }
 };
@@ -86,6 +88,9 @@ Value Evaluator::table(const ast::Expression& expression, const Scope& scope, Ex
     for (const ast::Statement* row : draft.rows) result.statements.push_back(row->location);
   }
   result.layers = std::move(diagram.layers);
+  // With no layers to choose among them, only the first row may stay.
+  if (sizes.empty()) result.outcomes.resize(1);
+  result.statements.resize(std::min(result.statements.size(), result.outcomes.size()));
   return share(std::move(result), expression.location);
 }
 

@@ -66,7 +66,7 @@ Agent read_agent(const Value& written, const Network& later, const Numbers& numb
 
 Value previous(const Value& value, Location location) {
   if (const auto* list = value.as<List>()) {
-    List earlier{.is_set = list->is_set};
+    List earlier{.is_set = list->is_set, .family = list->family, .is_earlier = true};
     for (const Value& item : list->items) earlier.items.push_back(previous(item, location));
     return share(std::move(earlier), location);
   }

@@ -56,10 +56,9 @@ TypePtr Types::make(const std::vector<Value>& states) {
   auto codes = std::make_shared<std::vector<double>>();
   for (const Value& state : states) {
     names.push_back(spelling_of(state));
-    const auto* symbol = state.as<Symbol>();
-    if (symbol == nullptr && std::abs(to_number(state)) > 0x1p53)
+    if (!state.is<Symbol>() && std::abs(to_number(state)) > 0x1p53)
       exceed(state.location, 1ULL << 53U, "on the size of a state");
-    codes->push_back(symbol != nullptr ? symbol->code : to_number(state));
+    codes->push_back(code_of(state));
   }
   StateOfValue state_of(*codes);
   const auto twin = std::ranges::adjacent_find(state_of.sorted(), {}, &std::pair<double, State>::first);

@@ -22,17 +22,21 @@ bool Evaluator::name_unknowns(Value& value, Location holder) {
     return pinned != nullptr && *number > 0 && *number < 1 && holder.source != nullptr &&
            !pinned->contains(Unlearnable(holder)) && add_name({{}, *number, holder});
   }
-  bool changed = false;
-  if (value.is<List>() && value.as<List>()->family == nullptr) {
-    List list = *value.as<List>();
-    for (Value& item : list.items) changed = name_unknowns(item, holder) || changed;
-    if (changed) value = share(std::move(list), value.location);
-  } else if (value.is<Record>()) {
-    Record record = *value.as<Record>();
-    for (Record::Entry& entry : record.entries) changed = name_unknowns(entry.value, holder) || changed;
-    if (changed) value = share(std::move(record), value.location);
-  }
-  return changed;
+  // Walking a long list again at each call that passes it on would be quadratic.
+  const bool names_all = pinned == nullptr || (holder.source != nullptr && !pinned->contains(Unlearnable(holder)));
+  const auto name_inside = [&](const auto& shared, auto items, auto value_of) {
+    if (shared.is_named) return false;
+    auto copy = shared;
+    copy.is_named = names_all;
+    bool changed = false;
+    for (auto& item : copy.*items) changed = name_unknowns(std::invoke(value_of, item), holder) || changed;
+    shared.is_named = names_all && !changed;
+    if (changed) value = share(std::move(copy), value.location);
+    return changed;
+  };
+  if (const auto* record = value.as<Record>()) return name_inside(*record, &Record::entries, &Record::Entry::value);
+  const auto* list = value.as<List>();
+  return list != nullptr && list->family == nullptr && name_inside(*list, &List::items, std::identity{});
 }
 
 }  // namespace qbn::elaborate

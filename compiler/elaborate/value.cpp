@@ -74,6 +74,8 @@ std::string describe(const Value& value) {
       value.data);
 }
 
+double code_of(const Value& value) { return value.is<Symbol>() ? value.as<Symbol>()->code : to_number(value); }
+
 double to_number(const Value& value) {
   if (const auto* number = value.as<double>()) return *number;
   if (const auto* truth = value.as<bool>()) return *truth ? 1 : 0;
@@ -166,7 +168,7 @@ void flatten(const Value& value, std::vector<Value>& items) {
 State state_in(const StateType& type, const Value& value, std::string_view owner) {
   if (!is_constant_scalar(value)) mismatch(value, fmt::format("a state of {}", owner));
   const auto* symbol = value.as<Symbol>();
-  const State state = type.state_of(symbol != nullptr ? symbol->code : to_number(value));
+  const State state = type.state_of(code_of(value));
   if (state != unobserved) return state;
   std::string message = type.domain->no_such_state(spelling_of(value), owner);
   if (symbol != nullptr && symbol->undeclared_in != nullptr) {

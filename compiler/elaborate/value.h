@@ -2,6 +2,7 @@
 // or a piece of a distribution. A Value is immutable and cheap to copy.
 #pragma once
 
+#include <unordered_map>
 #include <variant>
 
 #include "compiler/graph/probabilities.h"
@@ -35,7 +36,7 @@ struct Symbol {
   const Scope* undeclared_in = nullptr;
 };
 
-/// Symbols count as numbers from here on, where no arithmetic on states is exact any more.
+/// Symbols count as numbers from here on. That is above 2^53, so no numeric state can equal one.
 constexpr double first_symbol_code = 0x1p60;
 constexpr double symbol_code_step = 0x1p8;
 
@@ -89,7 +90,9 @@ struct Value {
 struct List {
   std::vector<Value> items;
   bool is_set = false;
-  Family* family = nullptr;  ///< The indexed nodes that it lists, so that their indices still work.
+  Family* family = nullptr;       ///< The indexed nodes that it lists, so that their indices still work.
+  bool is_earlier = false;        ///< It lists them one step earlier.
+  mutable bool is_named = false;  ///< Nothing in it is left for `name_unknowns`.
 };
 
 struct Record {
@@ -99,6 +102,8 @@ struct Record {
     Value value;
   };
   std::vector<Entry> entries;
+  mutable bool is_named = false;                                                          ///< As in List.
+  mutable std::shared_ptr<const std::unordered_map<std::string, std::size_t>> positions;  ///< Made for a long one.
 };
 
 struct Weighted {
@@ -125,6 +130,7 @@ struct Choice {
   ExprPtr condition;
   Value yes;
   Value no;
+  std::uint64_t size = 1;  ///< As in Expr.
 };
 
 /// A number to learn.
@@ -153,6 +159,8 @@ std::string spelling_of(const Value& value);
 /// For messages: "the number 3", "a list".
 std::string describe(const Value& value);
 
+/// What a constant counts as in a formula.
+double code_of(const Value& value);
 double to_number(const Value& value);
 std::int64_t to_integer(const Value& value);
 bool to_truth(const Value& value);

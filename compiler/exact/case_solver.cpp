@@ -94,15 +94,13 @@ void CaseSolver::solve(std::span<const Finding> findings, const Draws& draws, do
 
 double CaseSolver::cells_for(std::span<const Finding> findings) {
   double cells = 0;
-  with_findings(findings, [&] {
-    cells = find_order(reduce(task_, state_, observed_, {}, Reduction::WideFunctions), task_.roles, 1).cells;
-  });
+  with_findings(findings, [&] { cells = find_order(reduced(), task_.roles, 1).cells; });
   return cells;
 }
 
 void CaseSolver::solve_here(const Draws& draws, Result& result) {
   runtime::poll();
-  Problem problem = reduce(task_, state_, observed_, {}, Reduction::WideFunctions);
+  Problem problem = reduced();
   const EliminationOrder order =
       find_order(problem, task_.roles, task_.goal == Goal::Marginals || task_.goal == Goal::Counts ? 1 : 0.4);
   const double memory = std::min(task_.memory, most_bytes);
@@ -124,8 +122,7 @@ void CaseSolver::run(Problem problem, Schedule schedule, const Draws& draws, Res
                         logarithms ? Arithmetic::Logarithms : Arithmetic::Scaled, 1);
   machine.run(plan, kernels_.for_plan(plan, cases_left_));
   if (machine.underflowed(plan, 0)) {
-    plan = make_plan(task_, reduce(task_, state_, observed_, {}, Reduction::WideFunctions), std::move(plan.schedule),
-                     Arithmetic::Logarithms, 1);
+    plan = make_plan(task_, reduced(), std::move(plan.schedule), Arithmetic::Logarithms, 1);
     machine.run(plan, kernels_.for_plan(plan, 1));
   }
   size.note(plan);

@@ -45,6 +45,7 @@ class CaseSolver {
  private:
   /// Runs `action` with the findings in place, unless they are impossible.
   void with_findings(std::span<const Finding> findings, const std::function<void()>& action);
+  [[nodiscard]] Problem reduced() const { return reduce(task_, state_, observed_, {}, Reduction::WideFunctions); }
   void solve_here(const Draws& draws, Result& result);
   void run(Problem problem, Schedule schedule, const Draws& draws, Result& result);
   Variable choose_cut(const Problem& problem, const EliminationOrder& order, double bytes) const;

@@ -45,6 +45,10 @@ double Kernels::compile_seconds() const {
   return seconds;
 }
 
+std::shared_ptr<Kernels> kernels_for(Engine engine, std::shared_ptr<Kernels> offered) {
+  return offered && offered->engine() == engine ? std::move(offered) : std::make_shared<Kernels>(engine);
+}
+
 void Machine::run(const Plan& plan, const Code& code) {
   if (work_.size() < plan.work_size) {
     work_ = {};

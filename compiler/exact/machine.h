@@ -17,6 +17,7 @@ class Kernels {
 
   /// `runs_left` is how many more plans of this size are expected on one thread, this one included.
   const Code& for_plan(const Plan& plan, double runs_left);
+  [[nodiscard]] Engine engine() const { return engine_; }
   [[nodiscard]] bool any_native() const;
   [[nodiscard]] double compile_seconds() const;
 
@@ -30,6 +31,9 @@ class Kernels {
   Engine engine_;
   std::array<Slot, 4> slots_;
 };
+
+/// The `offered` ones, which may have been compiled already, if they are for that engine.
+std::shared_ptr<Kernels> kernels_for(Engine engine, std::shared_ptr<Kernels> offered = {});
 
 /// One thread's memory.
 class Machine {

@@ -112,16 +112,16 @@ class PlanWriter {
     std::span<const double> values;
     if (table.kind == Kind::Input) {
       const Problem::Input& input = problem_.inputs[table.source];
-      auto stride = static_cast<std::int32_t>(problem_.cells(input.scope));
+
       if (input.function.empty()) {
-        values = std::span(problem_.values).subspan(input.first, stride);
+        values = std::span(problem_.values).subspan(input.first, problem_.cells(input.scope));
       } else {
         values = own = {1};
         placement.function = input.function;
         placement.child_states = problem_.sizes[table.child];
       }
       for (const Variable variable : input.scope) {
-        stride /= problem_.sizes[variable];
+        const std::int32_t stride = problem_.stride(input, variable);
         if (problem_.is_free(variable)) placement.strides.push_back(stride);
         if (!problem_.is_free(variable)) slices_[id].insert(slices_[id].end(), {problem_.given_by[variable], stride});
       }

@@ -26,15 +26,21 @@ std::vector<State> nonzero(std::span<const double> values) {
   return states;
 }
 
+/// The type of a `noisy_max` must list the levels in order.
+bool reorders(const NoisyMax& noisy) {
+  return noisy.kind == NoisyMax::Kind::Max && !std::ranges::is_sorted(noisy.state_of_level);
+}
+
 class SliceWriter {
  public:
-  /// The nodes from `present` on are those of the step before.
-  SliceWriter(const Network& slice, std::size_t present) : slice_(slice), present_(present) {}
+  /// The nodes past those in `names` are those of the step before.
+  SliceWriter(const Network& slice, const NameIndex& names)
+      : slice_(slice), names_(names), present_(names.names().size()) {}
 
-  /// A noisy node that is too wide for a table. Its type must then list the levels in order.
+  /// A noisy node whose table would be too long to read, or to write where that keeps its states in order.
   [[nodiscard]] const NoisyMax* wide_noisy(const Node& node) const {
     const auto* noisy = std::get_if<NoisyMax>(&node.distribution);
-    const double readable_rows = noisy != nullptr && std::ranges::is_sorted(noisy->state_of_level) ? 64 : 65'536;
+    const double readable_rows = noisy != nullptr && reorders(*noisy) ? 65'536 : 64;
     const auto is_simple = [](const Cause& cause) { return cause.active->operands.empty(); };
     return noisy != nullptr && combinations(slice_, node.parents) > readable_rows &&
                    std::ranges::all_of(noisy->causes, is_simple)
@@ -78,14 +84,21 @@ class SliceWriter {
     if (expr.operation == Operation::Constant) return expr.constant != 0 ? "true" : "false";
     const std::vector<State> states = nonzero(*expr.values);
     if (states.empty()) return "false";
+    // After `==`, a node of the same name would come before the state.
+    if (std::ranges::any_of(
+            states, [&](State state) { return names_.find(slice_.nodes[expr.node].domain->name(state)).has_value(); }))
+      return weights_text({{expr.node}}, *expr.values) + " != 0";
     return fmt::format("{} {} {}", name(expr.node), states.size() == 1 ? "==" : "in",
                        states_text(slice_.nodes[expr.node], states, false));
   }
 
   [[nodiscard]] std::string causes_text(const NoisyMax& noisy) const {
-    std::string text = "noisy_max(";
-    for (const Cause& cause : noisy.causes)
-      text += fmt::format("\n  {} @ [{}],", condition(*cause.active), fmt::join(cause.levels, ", "));
+    const bool is_max = noisy.kind == NoisyMax::Kind::Max;
+    std::string text = is_max ? "noisy_max(" : noisy.kind == NoisyMax::Kind::Or ? "or(" : "gate(true unless";
+    for (const Cause& cause : noisy.causes) {
+      text += fmt::format("\n  {} @ {},", condition(*cause.active),
+                          is_max ? fmt::format("[{}]", fmt::join(cause.levels, ", ")) : number_text(cause.levels[1]));
+    }
     return text + ')';
   }
 
@@ -140,13 +153,15 @@ class SliceWriter {
   }
 
   const Network& slice_;
+  const NameIndex& names_;
   std::size_t present_;
 };
 
 std::string write_source(const Network& network) {
-  const Network& later = network.is_dynamic() ? network.dynamics.front().later : network;
-  const SliceWriter first(network, network.nodes.size());
-  const SliceWriter usual(later, network.nodes.size());
+  const Network& later = slice_of(network, 1);
+  const NameIndex names = index_nodes(network);
+  const SliceWriter first(network, names);
+  const SliceWriter usual(later, names);
   std::string text;
   for (const NodeId id : network.all_nodes()) {
     const Node& node = later.nodes[id];
@@ -155,12 +170,12 @@ std::string write_source(const Network& network) {
     const NoisyMax* noisy = usual.wide_noisy(node);
     if (noisy == nullptr) noisy = first.wide_noisy(network.nodes[id]);
     const std::vector<State> order =
-        noisy != nullptr ? noisy->state_of_level : nonzero(std::vector<double>(node.states(), 1));
+        noisy != nullptr && reorders(*noisy) ? noisy->state_of_level : nonzero(std::vector<double>(node.states(), 1));
     const bool by_name = !std::ranges::is_sorted(order);
     const std::string type = states_text(node, order, true);
     const std::string distribution = usual.distribution(node, by_name);
-    text +=
-        fmt::format("node {}: {} ~ {}", spelt_name(node.name), type == "{false, true}" ? "bool" : type, distribution);
+    text += fmt::format("node {}: {} ~ {}", spelt_name(node.name),
+                        type == "{false, true}" && !names.find("bool") ? "bool" : type, distribution);
     if (const std::string initial =
             network.is_dynamic() ? first.distribution(network.nodes[id], by_name) : distribution;
         initial != distribution)

@@ -6,9 +6,14 @@
 #include "compiler/graph/probabilities.h"
 #include "compiler/support/limits.h"
 #include "compiler/support/text.h"
+#include "runtime/interrupt.h"
+#include "runtime/memory.h"
 
 namespace qbn {
 namespace {
+
+/// Clearing it for each node would be quadratic.
+using Scratch = runtime::UninitialisedVector<State>;
 
 bool is_word_character(unsigned char c) { return c < 0x80 && (std::isalnum(c) != 0 || c == '_'); }
 
@@ -38,12 +43,13 @@ void require_plain(const Network& network, std::string_view format) {
 std::vector<double> full_table(const Network& network, const Node& node, std::span<const NodeId> parents) {
   if (combinations(network, parents) * node.states() > limits::table_cells)
     exceed(node.location, limits::table_cells, "cells in the full table of {}", node.name);
-  std::vector<State> scratch(parents.empty() ? 0 : std::ranges::max(parents, std::less{}) + 1);
+  runtime::poll();
+  Scratch scratch(network.nodes.size());
   return dense_table(network, node, parents, scratch);
 }
 
 Potential as_potential(const Network& network, const Observation& observation) {
-  std::vector<State> scratch(network.nodes.size());
+  Scratch scratch(network.nodes.size());
   return tabulate(network, *observation.condition, observation.location, scratch);
 }
 

@@ -88,7 +88,14 @@ std::string xml_text(pugi::xml_document& document) {
   declaration.append_attribute("encoding") = "UTF-8";
   std::ostringstream text;
   document.save(text, "  ");
-  return text.str();
+  std::string xml = std::move(text).str();
+  // pugixml writes any control character as a reference, and XML 1.0 allows only these.
+  for (std::size_t at = xml.find("&#"); at != std::string::npos; at = xml.find("&#", at + 1)) {
+    const std::string code = xml.substr(at + 2, 2);
+    if (code != "09" && code != "10" && code != "13")
+      fail({}, "XML cannot hold the control character {} that a name or label has", code);
+  }
+  return xml;
 }
 
 }  // namespace qbn

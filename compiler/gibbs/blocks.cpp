@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "compiler/support/text.h"
+#include "runtime/interrupt.h"
 
 namespace qbn::gibbs {
 namespace {
@@ -32,6 +33,7 @@ class BlockMaker {
   }
 
   void add(Units units, std::deque<Block>& blocks) const {
+    runtime::poll();
     Block::Draft draft = draft_of(units);
     const double affordable =
         units.size() == 1 ? most_cells : cells_per_table * static_cast<double>(draft.problem.inputs.size() + 10);

@@ -119,6 +119,7 @@ class Gibbs {
     runtime::parallel_for(run_.threads, groups_.size(), [&](std::size_t g) {
       Group& group = groups_[g];
       for (std::uint64_t next = g * vector_lanes; next < samples; next += chains_.size()) {
+        runtime::poll();
         for (const Block& block : blocks_) redraw(group, block, sweeps_left * static_cast<double>(blocks_.size()));
         for (std::size_t c = 0; c < group.chains.size() && next + c < samples; ++c) record(group.chains[c], lists);
       }

@@ -3,38 +3,60 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
+#include <unordered_map>
 
 #include "compiler/support/text.h"
 
 namespace qbn {
 
+namespace {
+
+constexpr std::size_t ambiguous = ~std::size_t{0};
+
+/// Equal for names that `find_loosely` takes for the same.
+std::string loose_key(std::string_view name) {
+  const std::optional<double> number = parse_number(name);
+  return number ? number_text(*number) : fold_case(name);
+}
+
+}  // namespace
+
+struct NameIndex::Maps {
+  std::unordered_map<std::string_view, std::size_t> exact;
+  std::once_flag has_loose;
+  std::unordered_map<std::string, std::size_t> loose;
+};
+
 NameIndex::NameIndex(std::vector<std::string_view> names) : names_(std::move(names)) {
   constexpr std::size_t short_list = 12;
   if (names_.size() <= short_list) return;
-  positions_.reserve(names_.size());
-  for (std::size_t i = 0; i < names_.size(); ++i) positions_.emplace(names_[i], i);
+  maps_ = std::make_shared<Maps>();
+  maps_->exact.reserve(names_.size());
+  for (std::size_t i = 0; i < names_.size(); ++i) maps_->exact.emplace(names_[i], i);
 }
 
 std::optional<std::size_t> NameIndex::find(std::string_view name) const {
-  if (positions_.empty()) {
+  if (!maps_) {
     const auto found = std::ranges::find(names_, name);
     return found == names_.end() ? std::nullopt : std::optional<std::size_t>(found - names_.begin());
   }
-  const auto found = positions_.find(name);
-  return found == positions_.end() ? std::nullopt : std::optional(found->second);
+  const auto found = maps_->exact.find(name);
+  return found == maps_->exact.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::optional<std::size_t> NameIndex::find_loosely(std::string_view name) const {
   if (const auto exact = find(name)) return exact;
-  const std::string folded = fold_case(name);
-  const std::optional<double> number = parse_number(name);
-  std::optional<std::size_t> only;
-  for (std::size_t i = 0; i < names_.size(); ++i) {
-    if (number ? parse_number(names_[i]) != number : fold_case(names_[i]) != folded) continue;
-    if (only) return std::nullopt;
-    only = i;
-  }
-  return only;
+  Maps own;
+  Maps& maps = maps_ ? *maps_ : own;
+  std::call_once(maps.has_loose, [&] {
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      const auto [entry, is_new] = maps.loose.try_emplace(loose_key(names_[i]), i);
+      if (!is_new) entry->second = ambiguous;
+    }
+  });
+  const auto found = maps.loose.find(loose_key(name));
+  return found == maps.loose.end() || found->second == ambiguous ? std::nullopt : std::optional(found->second);
 }
 
 Domain::Domain(std::vector<std::string> names) : names_(std::move(names)), index_({names_.begin(), names_.end()}) {}

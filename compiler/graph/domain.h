@@ -8,7 +8,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 namespace qbn {
@@ -28,8 +27,10 @@ class NameIndex {
   [[nodiscard]] std::span<const std::string_view> names() const { return names_; }
 
  private:
+  struct Maps;
+
   std::vector<std::string_view> names_;
-  std::unordered_map<std::string_view, std::size_t> positions_;  ///< Empty for a short list.
+  std::shared_ptr<Maps> maps_;  ///< Null for a short list.
 };
 
 class Domain {

@@ -57,6 +57,7 @@ Node renumber(Node node, const std::function<NodeId(NodeId)>& numbers) {
 Network unroll(const Network& first, std::size_t steps, std::size_t skipped) {
   const Dynamics& dynamics = first.dynamics.front();
   const std::size_t size = first.nodes.size();
+  if (size == 0) fail({}, "the model has no nodes");
   if (steps > limits::nodes / size) exceed({}, limits::nodes, "nodes, with {} steps unrolled", steps);
   std::uint64_t cells = 0;
   for (const Node& node : dynamics.later.nodes) {

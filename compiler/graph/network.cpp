@@ -63,6 +63,12 @@ Observation make_observation(const Network& network, NodeId node, State state, L
   return {make_state_test(node, network.nodes[node].states(), state), location, describe(network, {{node}}, {{state}})};
 }
 
+void add_findings(Network& network, std::span<const NodeId> nodes, std::span<const State> states) {
+  for (std::size_t c = 0; c < nodes.size(); ++c) {
+    if (states[c] != unobserved) network.observations.push_back(make_observation(network, nodes[c], states[c], {}));
+  }
+}
+
 std::vector<bool> relevant_nodes(const Network& network, std::span<const NodeId> nodes) {
   std::vector<NodeId> wanted(nodes.begin(), nodes.end());
   for (const Observation& observation : network.observations) collect_nodes(*observation.condition, wanted);
@@ -87,6 +93,10 @@ const Node* first_quasi_node(const Network& network) {
 std::vector<Network*> slices_of(Network& network) {
   if (!network.is_dynamic()) return {&network};
   return {&network, &network.dynamics.front().later};
+}
+
+const Network& slice_of(const Network& network, std::size_t slice) {
+  return slice > 0 && network.is_dynamic() ? network.dynamics.front().later : network;
 }
 
 std::string describe(const Network& network, std::span<const NodeId> nodes, std::span<const State> states) {

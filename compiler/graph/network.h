@@ -39,6 +39,7 @@ struct NoisyMax {
   Kind kind = Kind::Or;
   std::vector<Cause> causes;
   std::vector<State> state_of_level;
+  std::size_t upstreams = 0;  ///< How many of a gate's causes are those.
 };
 
 /// The node takes the state whose value equals the expression's. Exclusive nodes are of this form.
@@ -168,6 +169,9 @@ std::optional<std::pair<NodeId, State>> fixed_state(const Expr& condition);
 
 Observation make_observation(const Network& network, NodeId node, State state, Location location);
 
+/// Observes each of the nodes whose state is not `unobserved`.
+void add_findings(Network& network, std::span<const NodeId> nodes, std::span<const State> states);
+
 /// Flags `nodes`, all nodes that evidence reads, and their ancestors.
 std::vector<bool> relevant_nodes(const Network& network, std::span<const NodeId> nodes);
 
@@ -175,6 +179,8 @@ const Node* first_quasi_node(const Network& network);
 
 /// The first slice, and any later one.
 std::vector<Network*> slices_of(Network& network);
+/// Slice 1 is every later one, which for a static network is the network itself.
+const Network& slice_of(const Network& network, std::size_t slice);
 
 /// "a=x, b=y".
 std::string describe(const Network& network, std::span<const NodeId> nodes, std::span<const State> states);

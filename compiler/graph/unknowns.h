@@ -53,8 +53,14 @@ struct Manuscript {
   const Source* main = nullptr;  ///< Null for a model in another format.
   std::vector<NamedUnknown> names;
   std::vector<Location> fitted_blocks;
-  std::vector<std::pair<Location, std::string>> overrides;  ///< A param's value, and what -D put in its place.
-  std::vector<std::pair<Location, std::string>> imports;    ///< A path in quotes, and the file that it names.
+  /// What -D put in the place of a param's value.
+  struct Override {
+    std::string name;
+    Location written;
+    std::string text;
+  };
+  std::vector<Override> overrides;
+  std::vector<std::pair<Location, std::string>> imports;  ///< A path in quotes, and the file that it names.
 };
 
 }  // namespace qbn

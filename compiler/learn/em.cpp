@@ -101,7 +101,7 @@ class Climb {
 }  // namespace
 
 bool has_hidden_node(const Network& network, std::span<const NodeId> observed) {
-  const Network& slice = network.is_dynamic() ? network.dynamics.front().later : network;
+  const Network& slice = slice_of(network, 1);
   const std::size_t size = network.nodes.size();
   std::vector<NodeId> seen(observed.begin(), observed.end());
   if (network.is_dynamic()) std::ranges::copy(network.dynamics.front().interface(), std::back_inserter(seen));

@@ -40,10 +40,8 @@ class CaseCounter {
   CaseCounter(const Network& network, std::size_t cells, const CaseTable& data, Resources resources)
       : network_(network),
         cells_(cells),
-        resources_(resources),
-        columns_(data.nodes.begin(), data.nodes.end()),
-        own_kernels_(resources_.engine),
-        kernels_(resources.kernels != nullptr ? *resources.kernels : own_kernels_) {
+        resources_(std::move(resources)),
+        columns_(data.nodes.begin(), data.nodes.end()) {
     // Equal rows are worked out once.
     boost::unordered_map<std::string_view, std::size_t, std::hash<std::string_view>> positions;
     for (std::size_t r = 0; r < data.rows; ++r) {
@@ -60,9 +58,9 @@ class CaseCounter {
     exact::Task task(lower_to_factors(network_, Reading::Probabilities), exact::Goal::Counts, {});
     task.memory = resources_.memory / resources_.threads;
     const Propagator base(task.graph);
-    exact::BatchPlanner planner(task, kernels_, base, columns_);
+    exact::BatchPlanner planner(task, *resources_.kernels, base, columns_);
     runtime::Pool<exact::BatchSolver> solvers(
-        [&] { return std::make_unique<exact::BatchSolver>(task, kernels_, base, columns_); });
+        [&] { return std::make_unique<exact::BatchSolver>(task, *resources_.kernels, base, columns_); });
     std::vector<exact::Batch> batches(runtime::Pipeline::slots_for(resources_.threads));
     const std::size_t rows = cells_ < 20'000 ? 512 : 64;
     const auto prepare = [&](std::size_t block, std::size_t slot) {
@@ -94,8 +92,7 @@ class CaseCounter {
   std::size_t cells_;
   Resources resources_;
   std::vector<Variable> columns_;
-  exact::Kernels own_kernels_;
-  exact::Kernels& kernels_;
+
   std::vector<Distinct> distinct_;
   std::vector<State> states_;
 };
@@ -105,7 +102,7 @@ class SequenceCounter {
   SequenceCounter(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data, Resources resources)
       : cells_(cells),
         data_(std::move(data)),
-        resources_(resources),
+        resources_(std::move(resources)),
         edges_(edges_of(*data_)),
         sweepers_([this, &network] {
           return std::make_unique<temporal::Sweeper>(
@@ -154,12 +151,10 @@ void Counts::add(const Counts& other) {
   impossible.insert(impossible.end(), other.impossible.begin(), other.impossible.end());
 }
 
-Expectation expect_in_cases(const Network& network, std::size_t cells, const CaseTable& data, Resources resources) {
-  return [counter = std::make_shared<CaseCounter>(network, cells, data, resources)] { return counter->count(); };
-}
-
-Expectation expect_in_sequences(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data,
-                                Resources resources) {
+Expectation expect(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data,
+                   const Resources& resources) {
+  if (!network.is_dynamic())
+    return [counter = std::make_shared<CaseCounter>(network, cells, *data, resources)] { return counter->count(); };
   return [counter = std::make_shared<SequenceCounter>(network, cells, std::move(data), resources)] {
     return counter->count();
   };

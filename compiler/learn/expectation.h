@@ -21,7 +21,7 @@ struct Resources {
   Engine engine = Engine::Auto;
   int threads = 1;
   double memory = 0;
-  exact::Kernels* kernels = nullptr;  ///< To use in place of its own.
+  std::shared_ptr<exact::Kernels> kernels;
 };
 
 /// Each call reads the network's present numbers. Its zeros may only grow. Sums are taken in fixed
@@ -29,14 +29,7 @@ struct Resources {
 using Expectation = std::function<Counts()>;
 
 /// The network must outlive the result. `cells` is the length of the counts.
-Expectation expect_in_cases(const Network& network, std::size_t cells, const CaseTable& data, Resources resources);
-Expectation expect_in_sequences(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data,
-                                Resources resources);
-
-inline Expectation expect(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data,
-                          Resources resources) {
-  return network.is_dynamic() ? expect_in_sequences(network, cells, std::move(data), resources)
-                              : expect_in_cases(network, cells, *data, resources);
-}
+Expectation expect(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data,
+                   const Resources& resources);
 
 }  // namespace qbn::learn

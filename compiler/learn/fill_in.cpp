@@ -25,10 +25,6 @@ using Edit = std::pair<Location, std::string>;
 using Edits = std::vector<Edit>;
 using NodeKey = std::pair<std::size_t, std::uint32_t>;  ///< A slice and a node.
 
-const Network& slice_of(const Network& network, std::size_t slice) {
-  return slice == 0 ? network : network.dynamics.front().later;
-}
-
 /// The texts that places are asked to take.
 class Places {
  public:
@@ -91,7 +87,7 @@ class Filler {
     if (refit) {
       for (const Location block : manuscript_.fitted_blocks) forced_.emplace_back(block, "");
     }
-    std::ranges::copy(manuscript_.overrides, std::back_inserter(forced_));
+    for (const Manuscript::Override& each : manuscript_.overrides) forced_.emplace_back(each.written, each.text);
     const fs::path folder = fs::weakly_canonical(fs::absolute(path).parent_path());
     if (folder == fs::weakly_canonical(fs::absolute(manuscript_.main->name).parent_path())) return;
     for (const auto& [place, file] : manuscript_.imports) {

@@ -52,9 +52,7 @@ Parameters::Parameters(Network model, bool refit) : network(std::move(model)) {
   set(start_);
 }
 
-const Node& Parameters::node_of(const Row& row) const {
-  return (row.slice == 0 ? network : network.dynamics.front().later).nodes[row.node];
-}
+const Node& Parameters::node_of(const Row& row) const { return slice_of(network, row.slice).nodes[row.node]; }
 
 void Parameters::add_node(std::size_t slice, NodeId id, bool refit, bool is_at_first_too) {
   Network& owner = *slices_of(network)[slice];

@@ -12,7 +12,7 @@ namespace {
 
 void ask_for(const Model& model, const Request& request, std::function<void(Answer&)> take) {
   Collector collector(std::move(take));
-  const auto work = [&] { answer(network_of(model), request, collector, ModelData::of(model).kernels.get()); };
+  const auto work = [&] { answer(network_of(model), request, collector, ModelData::of(model).kernels); };
   watched(request.progress, [&] { collector.collect(work); }, collector.share);
 }
 

@@ -68,7 +68,7 @@ std::vector<std::string> strings(const char* const* list) {
 }
 
 cli::Options read_options(const char* const* list) {
-  cli::Options options{.style = cli::Style::Json};
+  cli::Options options;
   for (const std::string& word : strings(list)) {
     if (!word.starts_with("--")) wrong_call("an option is written --name=value, and '{}' is not", word);
     const std::size_t split = std::min(word.find('='), word.size());
@@ -180,7 +180,7 @@ qbn_status qbn_ask(const qbn_model* model, const char* const* options, const qbn
     Network network = network_of(model->model);
     cli::apply_evidence(given, network);
     JsonLines lines(receiver);
-    lines.run([&] { answer(std::move(network), given.request, lines, ModelData::of(model->model).kernels.get()); });
+    lines.run([&] { answer(std::move(network), given.request, lines, ModelData::of(model->model).kernels); });
   });
 }
 

@@ -82,9 +82,7 @@ struct CompiledQuery::Data {
 
   exact::Result bounded_best(std::span<const State> row) {
     Network given = network;
-    for (std::size_t c = 0; c < row.size(); ++c) {
-      if (row[c] != unobserved) observe(given, ends.inputs[c], row[c]);
-    }
+    add_findings(given, ends.inputs, row);
     return exact::best_by_bounds(given, task.targets, 1, task.memory, kernels);
   }
 

@@ -56,10 +56,7 @@ State Controller::act(std::span<const State> shown, std::optional<State> taken) 
   agent::Step step{taken.value_or(own.last_action), {shown.begin(), shown.end()}};
   check_state(network.nodes[action()], step.action);
   for (std::size_t i = 0; i < shown.size(); ++i) check_state(network.nodes[sensors()[i]], shown[i]);
-  agent::Belief belief = own.world.update(own.belief, step, agent::Reading::AsTrialGoesOn);
-  if (belief.empty())
-    throw Error(Status::Impossible, {}, "this step is impossible after those before it, or the trial ends with it");
-  own.belief = std::move(belief);
+  own.belief = own.world.follow(own.belief, step);
   own.history.push_back(std::move(step));
   own.last_action = unobserved;
   const agent::Situation situation{own.history, own.world.allowed(own.belief),

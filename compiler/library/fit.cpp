@@ -53,7 +53,7 @@ Fit fit_model(const Model& model, const Request& request, const FitOptions& opti
   const learn::Settings settings{options, request.seed};
   Learner learner(ModelData::of(model).loaded, options.refit);
   const auto data = learner.read_data(request);
-  learner.fit(learner.expectation(data, request, ModelData::of(model).kernels.get()), observed_nodes(*data), settings,
+  learner.fit(learner.expectation(data, request, ModelData::of(model).kernels), observed_nodes(*data), settings,
               answers);
   if (options.folds > 0) learner.cross_validate(*data, request, settings, answers);
   return result_of(learner, model);
@@ -74,7 +74,7 @@ std::vector<double> expected_counts(const Model& model, std::span<const double> 
   return watched(part.progress, [&] {
     const Learner learner = learner_at(model, parameters, options);
     const auto data = learner.read_data(part, true);
-    auto [numbers, log_likelihood, impossible] = learner.expectation(data, part, ModelData::of(model).kernels.get())();
+    auto [numbers, log_likelihood, impossible] = learner.expectation(data, part, ModelData::of(model).kernels)();
     const std::size_t cells = numbers.size();
     numbers.resize(cells + model.size());
     for (const NodeId node : observed_nodes(*data)) numbers[cells + node] = 1;

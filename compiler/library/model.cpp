@@ -27,7 +27,7 @@ Loading loading_for(const LoadOptions& options) {
 const Node& node_in(const Network& network, NodeId node, Model::Slice slice = Model::Slice::First) {
   if (node >= network.nodes.size())
     wrong_call("there is no node number {}: the model has {}", std::uint32_t{node}, network.nodes.size());
-  return (slice == Model::Slice::Later && network.is_dynamic() ? network.dynamics.front().later : network).nodes[node];
+  return slice_of(network, slice == Model::Slice::Later ? 1 : 0).nodes[node];
 }
 
 void require_state(const Node& node, State state) {
@@ -127,7 +127,7 @@ std::vector<double> Model::table(NodeId node, Slice slice) const {
   const Network& first = network_of(*this);
   const Node& own = node_in(first, node, slice);
   if (own.quasi) fail(own.location, "{} has no table: it is quasi, or has numbers to learn", own.name);
-  return full_table(slice == Slice::Later && is_dynamic() ? first.dynamics.front().later : first, own);
+  return full_table(slice_of(first, slice == Model::Slice::Later ? 1 : 0), own);
 }
 
 void Model::set_table(NodeId node, std::vector<double> table, Slice slice) {
@@ -135,7 +135,7 @@ void Model::set_table(NodeId node, std::vector<double> table, Slice slice) {
   const bool later = slice == Slice::Later && is_dynamic();
   const Node& old = node_in(first, node, slice);
   Node changed{old.name, old.location, old.domain, old.parents,
-               checked_table(later ? first.dynamics.front().later : first, old, std::move(table))};
+               checked_table(slice_of(first, later ? 1 : 0), old, std::move(table))};
   // A node with no `initially` has one table for all steps.
   const bool at_first = !later || (!first.nodes[node].is_initial && first.nodes[node].parents == old.parents);
   Network& network = ModelData::edit(*this);
@@ -194,15 +194,15 @@ Model Model::unrolled(std::size_t steps) const {
   return ModelData::wrap({unroll(network_of(*this), steps)});
 }
 
-std::string Model::text(const std::string& name) const {
+std::string Model::text(const std::string& name, const Progress& progress) const {
   const LoadedModel& loaded = data_->loaded;
   const auto folder = [](const std::string& path) { return std::filesystem::absolute(path).parent_path(); };
   const bool is_same = loaded.source && loaded.loading.definitions.empty() && !fold_case(name).ends_with(".gz") &&
                        &format_of(name) == &format_of(loaded.source->name) &&
                        (loaded.network.manuscript.imports.empty() || folder(name) == folder(loaded.source->name));
-  return is_same ? loaded.source->text : write_model(loaded.network, name).text;
+  return is_same ? loaded.source->text : watched(progress, [&] { return write_model(loaded.network, name).text; });
 }
 
-void Model::save(const std::string& path) const { write_file(path, text(path)); }
+void Model::save(const std::string& path, const Progress& progress) const { write_file(path, text(path, progress)); }
 
 }  // namespace qbn

@@ -9,15 +9,16 @@
 #include "compiler/library/model_data.h"
 #include "compiler/tools/assertions.h"
 #include "compiler/tools/dead_states.h"
-#include "compiler/tools/picture.h"
+#include "compiler/tools/graphviz.h"
 #include "compiler/tools/restricted.h"
 
 namespace qbn {
 
-std::vector<Diagnostic> check(const Model& model, bool restricted) {
+std::vector<Diagnostic> check(const Model& model, bool restricted, const Progress& progress) {
   if (restricted) require_restricted(as_static(network_of(model), {}));
   std::vector<Diagnostic> warnings = model.warnings();
-  std::ranges::move(find_dead_states(network_of(model)), std::back_inserter(warnings));
+  std::ranges::move(watched(progress, [&] { return find_dead_states(network_of(model)); }),
+                    std::back_inserter(warnings));
   return warnings;
 }
 
@@ -37,9 +38,10 @@ std::string restricted_text(const Model& model) {
 
 std::string draw(const Model& model, bool svg, const Request& request, std::optional<std::uint64_t> solution) {
   check_request(request, network_of(model));
-  const std::string dot = watched(
-      request.progress, [&] { return draw_model(network_of(model), request, solution, [](const Diagnostic&) {}); });
-  return svg ? dot_to_svg(dot) : dot;
+  return watched(request.progress, [&] {
+    const std::string dot = draw_model(network_of(model), request, solution, [](const Diagnostic&) {});
+    return svg ? render(dot, "svg") : dot;
+  });
 }
 
 std::string emit(const Model& model, Stage stage, const Request& request) {

@@ -1,7 +1,8 @@
 #include "compiler/search/propagator.h"
 
-#include <algorithm>
 #include <boost/iterator/counting_iterator.hpp>
+
+#include <algorithm>
 #include <array>
 #include <numeric>
 #include <utility>

@@ -52,6 +52,16 @@ class Constants {
   std::string lines_;
 };
 
+/// Without its sign, -1 would take the name of 1.
+std::string with_sign(const std::string& state) {
+  const std::size_t digit = state.find_first_not_of("-<>=");
+  if (digit == std::string::npos || std::isdigit(static_cast<unsigned char>(state[digit])) == 0) return state;
+  std::string words;
+  for (const char sign : state.substr(0, digit))
+    words += sign == '-' ? "minus " : sign == '<' ? "lt " : sign == '>' ? "gt " : "eq ";
+  return words + state.substr(digit);
+}
+
 std::string constants_text(const temporal::Series& series, const CaseProgram& program, const std::string& prefix) {
   const Network& network = series.network;
   Constants constants(prefix);
@@ -69,12 +79,13 @@ std::string constants_text(const temporal::Series& series, const CaseProgram& pr
   std::size_t place = 0;
   for (const NodeId id : series.targets) {
     for (const std::string& state : network.nodes[id].domain->names())
-      constants.add(fmt::format("output {} {}", network.nodes[id].name, state), place++);
+      constants.add(fmt::format("output {} {}", network.nodes[id].name, with_sign(state)), place++);
   }
   text += constants.finish("The places in a row of outputs.");
   for (const NodeId id : series.columns) {
     for (State state = 0; state < network.nodes[id].states(); ++state)
-      constants.add(fmt::format("{} {}", network.nodes[id].name, network.nodes[id].domain->name(state)), state);
+      constants.add(fmt::format("{} {}", network.nodes[id].name, with_sign(network.nodes[id].domain->name(state))),
+                    state);
   }
   return text + constants.finish("The states of the inputs. -1 is unobserved.");
 }

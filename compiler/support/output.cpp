@@ -5,7 +5,9 @@
 
 #include <atomic>
 #include <csignal>
+#include <deque>
 #include <filesystem>
+#include <optional>
 #include <system_error>
 
 #include "compiler/support/error.h"
@@ -47,30 +49,62 @@ int write_all(int file, std::string_view text, bool syncs) {
   return close(file) != 0 && cause == 0 ? errno : cause;
 }
 
-int replace(const std::string& path, const fs::file_status& old, std::string_view text) {
-  static std::atomic<int> drafts = 0;
-  const bool existed = fs::exists(old);
-  const std::string target = existed ? fs::canonical(path).string() : path;
-  const std::string draft = fmt::format("{}.{}-{}.part", target, getpid(), ++drafts);
-  const HeldSignals held;
-  const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, existed ? 0600 : 0666);
-  int cause = write_all(file, text, existed);
-  std::error_code ignored;
-  if (existed && cause == 0) fs::permissions(draft, old.permissions(), ignored);
-  if (cause == 0 && rename(draft.c_str(), target.c_str()) != 0) cause = errno;
-  if (cause != 0 && file >= 0) unlink(draft.c_str());
-  return cause;
+void check(int cause, const std::string& path) {
+  if (cause != 0) fail({}, "cannot write {}: {}", path, std::generic_category().message(cause));
 }
+
+/// A new file beside the old one, which is removed unless it takes the old one's place.
+class Draft {
+ public:
+  Draft(const std::string& path, const fs::file_status& old)
+      : name_(path), old_(old), target_(fs::exists(old) ? fs::canonical(path).string() : path) {}
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() {
+    if (exists_) unlink(path_.c_str());
+  }
+
+  void write(std::string_view text) {
+    static std::atomic<int> drafts = 0;
+    path_ = fmt::format("{}.{}-{}.part", target_, getpid(), ++drafts);
+    const int file = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, fs::exists(old_) ? 0600 : 0666);
+    exists_ = file >= 0;
+    check(write_all(file, text, fs::exists(old_)), name_);
+    std::error_code ignored;
+    if (fs::exists(old_)) fs::permissions(path_, old_.permissions(), ignored);
+  }
+
+  void commit() {
+    check(rename(path_.c_str(), target_.c_str()) == 0 ? 0 : errno, name_);
+    exists_ = false;
+  }
+
+ private:
+  std::string name_;
+  fs::file_status old_;
+  std::string target_;
+  std::string path_;
+  bool exists_ = false;
+};
 
 }  // namespace
 
-void write_file(const std::string& path, std::string_view text) {
-  std::error_code ignored;
-  const fs::file_status old = fs::status(path, ignored);
-  const bool is_device = fs::exists(old) && !fs::is_regular_file(old);
-  const int cause =
-      is_device ? write_all(open(path.c_str(), O_WRONLY | O_CLOEXEC), text, false) : replace(path, old, text);
-  if (cause != 0) fail({}, "cannot write {}: {}", path, std::generic_category().message(cause));
+void write_file(const std::string& path, std::string_view text) { write_files({{path, text}}); }
+
+void write_files(std::initializer_list<std::pair<std::string, std::string_view>> files) {
+  std::optional<HeldSignals> held;
+  std::deque<Draft> drafts;
+  for (const auto& [path, text] : files) {
+    std::error_code ignored;
+    const fs::file_status old = fs::status(path, ignored);
+    if (fs::exists(old) && !fs::is_regular_file(old)) {
+      check(write_all(open(path.c_str(), O_WRONLY | O_CLOEXEC), text, false), path);
+      continue;
+    }
+    if (!held) held.emplace();
+    drafts.emplace_back(path, old).write(text);
+  }
+  for (Draft& draft : drafts) draft.commit();
 }
 
 }  // namespace qbn

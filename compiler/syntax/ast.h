@@ -85,6 +85,11 @@ struct Expression {
   std::vector<Expression> operands;
   std::vector<Operator> operators;
   std::vector<Statement> rows;
+
+  /// For a List, Set or Record.
+  [[nodiscard]] bool has_clauses() const {
+    return !operands.empty() && (operands.back().kind == Kind::For || operands.back().kind == Kind::Filter);
+  }
 };
 
 struct Name {

@@ -73,6 +73,8 @@ class SkipLine final : public antlr4::DefaultErrorStrategy {
     const std::string_view text = location_of(source_, token).text();
     if (token.getType() == antlr4::Token::EOF) return "the end of the file";
     if (token.getType() == QbnParser::END && text != ";") return "the end of the line";
+    if (text.find("\u00A0") != std::string_view::npos)
+      return fmt::format("'{}', which has a no-break space where a plain one belongs", text);
     return text == "\"" ? "a quote that is never closed" : fmt::format("'{}'", text);
   }
 

@@ -16,6 +16,7 @@ using Kind = exact::Schedule::Table::Kind;
 
 struct PartWriter {
   StepCode& step;
+  const Part& part;
   const SlicePlan& plan;
   Pass pass;
   Value row;
@@ -33,7 +34,7 @@ struct PartWriter {
   Value scale;  ///< What makes the counts add up to 1.
   bool is_piece = false;
 
-  void write(const Part& part) {
+  void write() {
     code.use_sizes(problem.sizes);
     find_needed();
     constexpr std::size_t most_in_one = 150;
@@ -42,8 +43,8 @@ struct PartWriter {
     } else {
       std::ranges::for_each(schedule.contractions, [&](const auto& each) { contract(each); });
     }
-    if (!plan.message) return decode(part);
-    if (!pass.backward) write_certain_marginals(part);
+    if (!plan.message) return decode();
+    if (!pass.backward) write_certain_marginals();
     pass_on(view(schedule.evidence));
   }
 
@@ -115,8 +116,8 @@ struct PartWriter {
     in_hand[each.out] = true;
     if (!is_result) return;
     ++results_done;
-    code.normalise(views[each.out], step.values, row * step.out.value_size + step.value_places.at(table.scope[0]),
-                   true);
+    code.normalise(views[each.out], step.values,
+                   row * step.out.value_size + step.value_places.at(part.nodes[table.scope[0]]), true);
   }
 
   /// The cells of `values` for a factor have a copy of the table for each slice that the row may pick.
@@ -225,19 +226,20 @@ struct PartWriter {
     return problem.given_by[variable] >= 0 ? column(problem.given_by[variable]) : b.constant(0, {Element::I32, 1});
   }
 
-  void write_certain_marginals(const Part& part) {
+  void write_certain_marginals() {
     const Value values = row * step.out.value_size;
     for (const NodeId node : part.nodes) {
+      const Variable variable = part.variable_of(node);
       const auto found = step.value_places.find(node);
-      if (found == step.value_places.end() || problem.is_free(static_cast<Variable>(node))) continue;
+      if (found == step.value_places.end() || problem.is_free(variable)) continue;
       const Value start = values + found->second;
-      b.loop(0, problem.sizes[node], 1,
+      b.loop(0, problem.sizes[variable], 1,
              [&](Value i) { b.store(step.values, start + i, 0, b.constant(0, {Element::F64, 1})); });
-      b.store(step.values, start, known_state(static_cast<Variable>(node)), b.constant(1, {Element::F64, 1}));
+      b.store(step.values, start, known_state(variable), b.constant(1, {Element::F64, 1}));
     }
   }
 
-  void decode(const Part& part) {
+  void decode() {
     std::map<Variable, Value> states;
     for (auto each = schedule.contractions.rbegin(); each != schedule.contractions.rend(); ++each) {
       if (!decides(*each)) continue;
@@ -248,8 +250,9 @@ struct PartWriter {
     }
     const Value next = (row + 1) * step.series.network.nodes.size();
     for (const NodeId node : part.nodes) {
-      const auto variable = static_cast<Variable>(node);
-      b.store(step.states, next, variable, states.contains(variable) ? states.at(variable) : known_state(variable));
+      const Variable variable = part.variable_of(node);
+      b.store(step.states, next, std::size_t{node},
+              states.contains(variable) ? states.at(variable) : known_state(variable));
     }
   }
 };
@@ -257,7 +260,7 @@ struct PartWriter {
 }  // namespace
 
 void write_part(StepCode& step, const Part& part, const SlicePlan& plan, Pass pass, Value row, std::size_t place) {
-  PartWriter{step, plan, pass, row, place}.write(part);
+  PartWriter{step, part, plan, pass, row, place}.write();
 }
 
 }  // namespace qbn::temporal

@@ -5,11 +5,17 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
 
 namespace qbn::temporal {
 
-std::vector<Part> split_into_parts(const Network& network) {
-  if (!network.is_dynamic()) return {{network.all_nodes(), {}, {lower_to_factors(network, Reading::Probabilities)}}};
+std::vector<Part> split_into_parts(const Series& series) {
+  const Network& network = series.network;
+  if (!network.is_dynamic()) {
+    std::vector<std::size_t> columns(series.columns.size());
+    std::iota(columns.begin(), columns.end(), 0);
+    return {{network.all_nodes(), {}, series.targets, columns, {lower_to_factors(network, Reading::Probabilities)}}};
+  }
   const Dynamics& dynamics = network.dynamics.front();
   const std::size_t size = network.nodes.size();
   std::array slices{lower_to_factors(network, Reading::Probabilities),
@@ -38,10 +44,19 @@ std::vector<Part> split_into_parts(const Network& network) {
   };
   for (const NodeId node : network.all_nodes()) part_of(node).nodes.push_back(node);
   for (const NodeId node : interface) part_of(node).interface.push_back(node);
+  for (const NodeId node : series.targets) part_of(node).targets.push_back(node);
+  for (std::size_t c = 0; c < series.columns.size(); ++c) part_of(series.columns[c]).columns.push_back(c);
   for (std::size_t slice = 0; slice < slices.size(); ++slice) {
-    for (Part& part : parts) part.slices.at(slice) = {slices[slice].sizes, slices[slice].declared};
+    std::vector<Variable> own_number;
+    for (Variable variable = 0; variable < std::ssize(slices[slice].sizes); ++variable) {
+      FactorGraph& own = part_of(element(slice, variable)).slices.at(slice);
+      own_number.push_back(static_cast<Variable>(own.sizes.size()));
+      own.sizes.push_back(slices[slice].sizes[variable]);
+      if (own_number.size() <= slices[slice].declared) ++own.declared;
+    }
     for (Factor& factor : slices[slice].factors) {
       Part& part = factor.scope.empty() ? parts[0] : part_of(element(slice, factor.scope[0]));
+      for (Variable& variable : factor.scope) variable = own_number[variable];
       part.slices.at(slice).factors.push_back(std::move(factor));
     }
   }

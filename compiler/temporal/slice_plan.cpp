@@ -5,14 +5,13 @@
 
 #include "compiler/exact/plan.h"
 #include "compiler/support/text.h"
+#include "runtime/interrupt.h"
 
 namespace qbn::temporal {
 namespace {
 
 using exact::Goal;
 using exact::Role;
-
-bool has(std::span<const NodeId> nodes, NodeId node) { return std::ranges::find(nodes, node) != nodes.end(); }
 
 /// Keeps every weight at most 1, and converts to the arithmetic.
 void prepare_values(SlicePlan& plan, Arithmetic arithmetic) {
@@ -50,27 +49,29 @@ void prepare_values(SlicePlan& plan, Arithmetic arithmetic) {
 }  // namespace
 
 SlicePlan plan_slice(const Series& series, const Part& part, Pass pass, Arithmetic arithmetic) {
+  runtime::poll();
   const FactorGraph& graph = part.slices.at(pass.is_first ? 0 : 1);
-  const auto size = static_cast<Variable>(series.network.nodes.size());
+  const auto size = static_cast<Variable>(part.nodes.size());
   const bool decodes = !pass.backward && (series.job == Job::Viterbi || series.job == Job::Samples);
   const bool has_marginals = !pass.backward && (series.job == Job::Filter || series.job == Job::Smooth);
   const bool counts = !pass.backward && series.job == Job::Counts;
   Scope present;
   Scope earlier;
   for (const NodeId node : part.interface) {
-    if (graph.sizes[node] == 1) continue;
-    present.push_back(static_cast<Variable>(node));
+    if (series.network.nodes[node].states() == 1) continue;
+    present.push_back(part.variable_of(node));
     if (!pass.is_first) earlier.push_back(present.back() + size);
   }
 
+  const auto numbered = [&](std::span<const NodeId> nodes, Variable first, std::vector<NodeId>& out) {
+    for (const NodeId node : nodes) out.emplace_back(first + part.variable_of(node));
+  };
   std::vector<NodeId> targets;
-  if (decodes || has_marginals)
-    std::ranges::copy_if(series.targets, std::back_inserter(targets),
-                         [&](NodeId node) { return has(part.nodes, node); });
+  if (decodes || has_marginals) numbered(part.targets, 0, targets);
   std::vector<NodeId> maximised;
-  if (series.job == Job::Viterbi) maximised = part.nodes;
-  for (std::size_t i = 0; i < part.interface.size() && series.job == Job::Viterbi && !pass.is_first; ++i)
-    maximised.emplace_back(part.interface[i] + size);
+  if (series.job == Job::Viterbi) numbered(part.nodes, 0, maximised);
+  if (series.job == Job::Viterbi && !pass.is_first) numbered(part.interface, size, maximised);
+
   exact::Task task(graph,
                    counts                       ? Goal::Counts
                    : has_marginals              ? Goal::Marginals
@@ -82,15 +83,15 @@ SlicePlan plan_slice(const Series& series, const Part& part, Pass pass, Arithmet
   if (!decodes) plan.message = pass.backward ? earlier : present;
   for (const Variable variable : plan.message.value_or(Scope{})) task.roles[variable] = Role::Kept;
   std::vector<exact::Column> columns;
-  for (std::size_t c = 0; c < series.columns.size(); ++c) {
+  for (const std::size_t c : part.columns) {
     const NodeId node = series.columns[c];
-    if (!has(part.nodes, node)) continue;
-    columns.push_back({static_cast<Variable>(node), !pass.complete || has(part.interface, node)});
+    columns.push_back(
+        {part.variable_of(node), !pass.complete || std::ranges::binary_search(part.interface, node, std::less{})});
     plan.sources.emplace_back(c);
   }
   for (const Variable variable : decodes ? earlier : Scope{}) {
     columns.push_back({variable});
-    plan.sources.emplace_back(NodeId(variable - size));
+    plan.sources.emplace_back(part.nodes[variable - size]);
   }
   // Nothing is propagated, so that every state keeps its place in the messages.
   const Propagator all_possible(FactorGraph{graph.sizes, graph.declared});

@@ -18,8 +18,8 @@ struct Pass {
 struct SlicePlan {
   exact::Problem problem;  ///< In the arithmetic of the Program.
   exact::Schedule schedule;
-  /// Where each of the Problem's columns comes from: a column of the data, or else this node's
-  /// state at the step before.
+  /// Where each of the Problem's columns comes from: a column of the data, or a node whose state at
+  /// the step before it is.
   std::vector<std::variant<std::size_t, NodeId>> sources;
   /// The inputs that are messages and have no values in the Problem.
   std::optional<std::size_t> belief;

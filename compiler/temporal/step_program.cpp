@@ -17,7 +17,7 @@ using runtime::Element;
 class StepWriter : StepCode {
  public:
   StepWriter(const Series& series, Arithmetic arithmetic, StepProgram& out)
-      : StepCode(series, arithmetic, out), parts_(split_into_parts(series.network)) {
+      : StepCode(series, arithmetic, out), parts_(split_into_parts(series)) {
     for (const Part& part : parts_) {
       // Planning refuses a message that is too large, so this comes before any size is used.
       plan_slice(series, part, {.is_first = !series.network.is_dynamic()}, arithmetic);
@@ -108,14 +108,13 @@ class StepWriter : StepCode {
   }
 
   void write_step(Pass pass, Value row) {
-    double least_product = 1;
     for (std::size_t p = 0; p < parts_.size(); ++p) {
       const SlicePlan plan = plan_slice(series, parts_[p], pass, arithmetic);
-      least_product = std::min(least_product, plan.least_product);
+      out.least_product = std::min(out.least_product, plan.least_product);
       write_part(*this, parts_[p], plan, pass, row, out.parts[p].first);
       if (pass.is_first) out.log_constant = std::max(out.log_constant, plan.problem.log_constant);
     }
-    out.least_product = std::min(out.least_product, least_product);
+
     if (!pass.backward && !looks_ahead(series.job))
       b.store(values, row * out.value_size, 0, b.load(tables.work, 0, LogEvidence));
   }

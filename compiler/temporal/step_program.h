@@ -57,6 +57,11 @@ struct StepProgram {
   double log_constant = -std::numeric_limits<double>::infinity();
 };
 
+/// The one that it is done in unless it underflows.
+constexpr Arithmetic arithmetic_of(Job job) {
+  return job == Job::Viterbi ? Arithmetic::Logarithms : Arithmetic::Scaled;
+}
+
 StepProgram write_step_program(const Series& series, Arithmetic arithmetic);
 
 }  // namespace qbn::temporal

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "compiler/support/stopwatch.h"
+#include "compiler/support/text.h"
 #include "runtime/interrupt.h"
 #include "runtime/random.h"
 
@@ -31,9 +32,7 @@ Sweeper::Compiled::Compiled(StepProgram written, Engine engine)
 Sweeper::Sweeper(Series series, Engine engine)
     : series_(std::move(series)),
       engine_(engine),
-      main_(std::make_unique<Compiled>(
-          write_step_program(series_, series_.job == Job::Viterbi ? Arithmetic::Logarithms : Arithmetic::Scaled),
-          engine)) {
+      main_(std::make_unique<Compiled>(write_step_program(series_, arithmetic_of(series_.job)), engine)) {
   // A stretch stays in the cache, unless messages are so large that the kept ones would fill memory.
   const std::size_t cells = main_->step.message_size + (series_.job == Job::Counts ? 0 : main_->step.value_size) +
                             series_.network.nodes.size();
@@ -47,12 +46,11 @@ Sweeper::Compiled& Sweeper::in_logarithms() {
 }
 
 bool Sweeper::is_safe(const Compiled& compiled, double forward, double backward) const {
-  return series_.job == Job::Viterbi || &compiled == logarithmic_.get() ||
-         forward * backward * compiled.step.least_product > least_safe_product;
+  return !is_scaled(compiled) || forward * backward * compiled.step.least_product > least_safe_product;
 }
 
 double Sweeper::load(const Compiled& compiled, std::span<const double> logs, double* message) const {
-  const bool scaled = series_.job != Job::Viterbi && &compiled == main_.get();
+  const bool scaled = is_scaled(compiled);
   double least = 1;
   for (const auto& [first, cells] : compiled.step.parts) {
     // Messages are not always normalised step by step, so here they are.
@@ -67,7 +65,7 @@ double Sweeper::load(const Compiled& compiled, std::span<const double> logs, dou
 }
 
 void Sweeper::save(const Compiled& compiled, const double* message, std::span<double> logs) const {
-  const bool scaled = series_.job != Job::Viterbi && &compiled == main_.get();
+  const bool scaled = is_scaled(compiled);
   std::transform(message, message + logs.size(), logs.begin(),
                  [&](double value) { return scaled ? std::log(value) : value; });
 }
@@ -118,7 +116,12 @@ double Sweeper::go_back(Compiled& compiled, std::span<const State> cells, std::s
 bool Sweeper::look_ahead(std::span<const State> cells, std::size_t rows) {
   const std::size_t size = main_->step.message_size;
   const std::size_t width = series_.columns.size();
-  checkpoints_.assign((rows + stretch_rows_ - 1) / stretch_rows_, std::vector<double>(size));
+  const std::size_t stretches = (rows + stretch_rows_ - 1) / stretch_rows_;
+  if (const auto bytes = static_cast<double>(sizeof(double) * stretches * size); bytes > series_.memory)
+    throw Error(Status::Limit, {},
+                fmt::format("a sequence this long needs {}, past the limit that --memory sets; 'filter' needs none",
+                            bytes_text(bytes)));
+  checkpoints_.assign(stretches, std::vector<double>(size));
   std::vector<double> start(size);
   constexpr double most_kept_bytes = 4e8;
   const auto affordable =
@@ -186,7 +189,7 @@ double Sweeper::add_counts(std::span<const State> cells, std::size_t rows, std::
 void Sweeper::read_numbers_again() {
   for (std::unique_ptr<Compiled>* compiled : {&main_, &logarithmic_}) {
     if (!*compiled) continue;
-    StepProgram step = write_step_program(series_, compiled == &main_ ? Arithmetic::Scaled : Arithmetic::Logarithms);
+    StepProgram step = write_step_program(series_, is_scaled(**compiled) ? Arithmetic::Scaled : Arithmetic::Logarithms);
     if (step.program.functions == (*compiled)->step.program.functions &&
         step.constants.work_size == (*compiled)->step.constants.work_size) {
       (*compiled)->step = std::move(step);

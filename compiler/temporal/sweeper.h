@@ -57,6 +57,9 @@ class Sweeper {
   };
 
   Compiled& in_logarithms();
+  [[nodiscard]] bool is_scaled(const Compiled& compiled) const {
+    return &compiled == main_.get() && arithmetic_of(series_.job) == Arithmetic::Scaled;
+  }
   /// The program that it took.
   const Compiled& go_forward(std::span<const State> cells, std::size_t rows, Stretch& out);
   void run(Compiled& compiled, bool backward, std::span<const State> cells, std::size_t rows, bool has_first,

@@ -1,11 +1,6 @@
 #include "compiler/tools/picture.h"
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <set>
 
@@ -133,15 +128,20 @@ class Painter {
   void paint_edges(NodeId child) {
     const Node& node = network_.nodes[child];
     const NoisyMax* logic = or_or_gate(node);
-    const bool is_gate = logic != nullptr && logic->kind == NoisyMax::Kind::Gate && !logic->causes.empty();
-    const std::vector<NodeId> upstream = is_gate ? nodes_of(*logic->causes[0].active) : std::vector<NodeId>{};
+    std::set<std::uint32_t> controllers;
+    if (logic != nullptr && logic->kind == NoisyMax::Kind::Gate) {
+      controllers.insert(node.parents.begin(), node.parents.end());
+      for (const Cause& upstream : std::span(logic->causes).first(logic->upstreams)) {
+        for (const NodeId parent : nodes_of(*upstream.active)) controllers.erase(parent);
+      }
+    }
     std::vector<NodeId> pending(node.parents.rbegin(), node.parents.rend());
     std::set<std::uint32_t> seen(pending.begin(), pending.end());
     while (!pending.empty()) {
       const NodeId from = pending.back();
       pending.pop_back();
       if (shown_[from]) {
-        const bool controls = is_gate && std::ranges::count(node.parents, from) > std::ranges::count(upstream, from);
+        const bool controls = controllers.contains(from);
         text_ += fmt::format("  n{} -> n{}{}{}\n", std::uint32_t{from}, std::uint32_t{child},
                              controls ? " [arrowhead=tee]" : "",
                              faded_[child] || (faded_[from] && !controls) ? " [color=gray85]" : "");
@@ -163,30 +163,5 @@ class Painter {
 }  // namespace
 
 std::string to_dot(const Network& network, const Picture& picture) { return Painter(network, picture).paint(); }
-
-std::string dot_to_svg(const std::string& dot) {
-  using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
-  const File input(std::tmpfile(), std::fclose);
-  const File output(std::tmpfile(), std::fclose);
-  if (!input || !output || std::fputs(dot.c_str(), input.get()) < 0 || std::fseek(input.get(), 0, SEEK_SET) != 0)
-    fail({}, "cannot write a temporary file for Graphviz");
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, fileno(input.get()), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, fileno(output.get()), STDOUT_FILENO);
-  std::string program = "dot";
-  std::string format = "-Tsvg";
-  const std::array<char*, 3> arguments{program.data(), format.data(), nullptr};
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, program.c_str(), &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) fail({}, "SVG needs Graphviz, and its program 'dot' is not on the PATH");
-  int status = 0;
-  if (waitpid(child, &status, 0) != child || status != 0) fail({}, "Graphviz failed to lay the picture out");
-  std::string svg(std::max<off_t>(lseek(fileno(output.get()), 0, SEEK_END), 0), '\0');
-  if (pread(fileno(output.get()), svg.data(), svg.size(), 0) != std::ssize(svg))
-    fail({}, "cannot read what Graphviz wrote");
-  return svg;
-}
 
 }  // namespace qbn

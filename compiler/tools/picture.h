@@ -13,7 +13,4 @@ struct Picture {
 
 std::string to_dot(const Network& network, const Picture& picture);
 
-/// Runs Graphviz's `dot`.
-std::string dot_to_svg(const std::string& dot);
-
 }  // namespace qbn

@@ -47,6 +47,11 @@ def streamed(stream: _core.AnswerStream) -> Iterator[dict[str, str]]:
             yield from assignments_of(piece)
 
 
+def _unused(name: str, taken: "pd.Index[Any]") -> str:
+    """A node may be called `probability`."""
+    return _unused(name + "_", taken) if taken.nlevels == 1 and name in taken else name
+
+
 def _join(body: pd.DataFrame, more: pd.DataFrame, first: bool = False) -> pd.DataFrame:
     if more.columns.empty or body.columns.empty:
         return body if more.columns.empty else more
@@ -81,7 +86,7 @@ def frame_of(answer: _core.Answer, figures: bool = True) -> pd.DataFrame:
         more.insert(i, name, pd.Series([integer_of(text) for text in own] if name == "count" else own, dtype=object))
     if columns.list:
         more[columns.list] = pd.Series(answer.lists, dtype=object)
-    return _join(body, more)
+    return _join(body, more.rename(columns=lambda name: _unused(name, body.columns)))
 
 
 def integer_of(digits: str) -> int:

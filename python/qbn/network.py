@@ -3,7 +3,7 @@
 import functools
 import os
 import pickle
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from qbn import _core
 from qbn.errors import Diagnostic, ModelError, diagnostics_of
-from qbn.names import name_of, names_in
+from qbn.names import cells_of, name_of, names_in
 from qbn.repeats import Repeats
 from qbn.requests import make_request
+
+Table = ArrayLike | Mapping[Any, float]
 
 
 class Step(NamedTuple):
@@ -90,8 +92,10 @@ class Network:
     def _shape(self, parents: Iterable[int], states: int) -> tuple[int, ...]:
         return (*(len(self._native.states(parent % self._native.size())) for parent in parents), states)
 
-    def _cells(self, node: str, table: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.float64]:
-        array = np.array(table, np.float64)
+    def _cells(self, node: str, states: list[str], parents: list[int], table: Table) -> NDArray[np.float64]:
+        present = [parent % self._native.size() for parent in parents]
+        axes = [*((self._native.name(parent), self._native.states(parent)) for parent in present), (node, states)]
+        array, shape = np.array(cells_of(table, axes), np.float64), self._shape(parents, len(states))
         if array.shape != shape:
             raise ModelError(f"the table of {node} has the shape {shape}, parents first, not {array.shape}")
         return array.ravel()
@@ -102,10 +106,10 @@ class Network:
         shape = self._shape(self._native.parents(own, initially), len(self.states(node)))
         return self._native.table(own, initially).reshape(shape)
 
-    def set_table(self, node: str, table: ArrayLike, *, initially: bool = False) -> None:
+    def set_table(self, node: str, table: Table, *, initially: bool = False) -> None:
         own = self._native.node(node)
-        shape = self._shape(self._native.parents(own, initially), len(self.states(node)))
-        self._edit(Step("set_table", (own, self._cells(node, table, shape), initially)))
+        cells = self._cells(node, self.states(node), self._native.parents(own, initially), table)
+        self._edit(Step("set_table", (own, cells, initially)))
         # A table that this one replaces need not be kept.
         for position in range(len(self._steps) - 2, -1, -1):
             action, arguments = self._steps[position]
@@ -116,12 +120,12 @@ class Network:
                 break
 
     def add_node(
-        self, name: str, states: Iterable[object], parents: str | Iterable[str] = (), table: ArrayLike | None = None
+        self, name: str, states: Iterable[object], parents: str | Iterable[str] = (), table: Table | None = None
     ) -> None:
         """With no table every state is possible, and `fit` can learn the numbers."""
         names = [name_of(state) for state in states]
         above = [self._native.node(parent) for parent in names_in(parents)]
-        cells = np.empty(0) if table is None else self._cells(name, table, self._shape(above, len(names)))
+        cells = np.empty(0) if table is None else self._cells(name, names, above, table)
         self._edit(Step("add_node", (name, names, above, cells)))
 
     def unrolled(self, steps: int) -> Self:

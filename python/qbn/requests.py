@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from qbn import _core
 from qbn.errors import ModelError, WrongCall
-from qbn.names import UNOBSERVED, findings_of, names_in, state_of
+from qbn.names import UNOBSERVED, findings_of, in_order, names_in, state_of
 
 Frame = pd.DataFrame | NDArray[Any]
 Case = Mapping[str, object] | None
@@ -21,7 +21,7 @@ class Options(TypedDict, total=False):
 
     only: str | Iterable[str]
     do: Mapping[str, object]
-    likelihood: Mapping[str, Sequence[float]]
+    likelihood: Mapping[str, Sequence[float] | Mapping[Any, float]]
     method: Literal["exact", "ancestral", "weighted", "gibbs", "neural", "neural-weighted", "policy"]
     samples: int
     cycles: int
@@ -78,7 +78,8 @@ def with_evidence(model: _core.Model, case: Case, options: Mapping[str, Any]) ->
     for node, state in findings_of(model, case or {}):
         model.observe(node, state)
     for name, weights in (options.get("likelihood") or {}).items():
-        model.add_likelihood(model.node(name), [float(weight) for weight in weights])
+        node = model.node(name)
+        model.add_likelihood(node, [float(weight) for weight in in_order(name, model.states(node), weights)])
     return model
 
 

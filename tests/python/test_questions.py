@@ -184,3 +184,29 @@ def test_fit_reports_and_keeps_the_text(bakery: qbn.Model, loaves: pd.DataFrame)
     assert "# nothing to raise it" in learnt.text() and learnt.test() == []
     with pytest.raises(qbn.ImpossibleEvidence, match="data:2:1"):
         bakery.fit(pd.DataFrame({"oven": ["hot", "cool"], "crust": ["burnt", "burnt"]}))
+
+
+def test_labelled_numbers_match_by_name() -> None:
+    model = qbn.parse("node n: 1..3 ~ uniform; node sky: {sunny, cloudy} ~ uniform")
+    assert model.marginals(likelihood={"n": {1: 0.8, 3: 0.2}})["n"] == pytest.approx({"1": 0.8, "2": 0, "3": 0.2})
+    model.set_table("sky", pd.Series(["cloudy"] * 9 + ["sunny"]).value_counts(normalize=True))
+    assert model.table("sky").tolist() == [0.1, 0.9]
+    rows = pd.DataFrame({"yes": [0.8, 0.1], "no": [0.2, 0.9]}, index=["cloudy", "sunny"])
+    model.add_node("rain", ["no", "yes"], "sky", rows)
+    assert model.table("rain").tolist() == [[0.9, 0.1], [0.2, 0.8]]
+    with pytest.raises(qbn.ModelError, match="'foggy' is not a state of sky"):
+        model.marginals(likelihood={"sky": {"foggy": 1}})
+
+
+def test_a_figure_gives_way_to_a_node_of_its_name() -> None:
+    model = qbn.parse("node probability: bool ~ 0.25")
+    assert model.ask("joint", only="probability")["probability_"].tolist() == [0.75, 0.25]
+
+
+def test_ctrl_c_stops_graphviz() -> None:
+    long = qbn.load(EXAMPLES / "umbrella.dbn").unrolled(20_000)
+    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        long.draw()
+    with pytest.raises(ChildProcessError):
+        os.waitpid(-1, os.WNOHANG)

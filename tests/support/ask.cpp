@@ -7,6 +7,8 @@
 #include <limits>
 #include <utility>
 
+#include "compiler/exact/machine.h"
+
 namespace qbn::test {
 namespace {
 
@@ -61,7 +63,8 @@ Replies ask(Network network, const std::string& query, Request request) {
   Collector collector;
   request.queries = {query};
   try {
-    answer(std::move(network), request, collector);
+    static const auto compiled_once = exact::kernels_for(Engine::Jit);
+    answer(std::move(network), request, collector, compiled_once);
   } catch (const Error& error) {
     collector.replies.status = error.status();
     collector.replies.message = error.what();

@@ -19,9 +19,11 @@ struct Trial {
   Request request;  ///< The JIT takes a share of the trials, because compiling is most of their time.
 };
 
-inline void for_random_models(int count, const oracle::Recipe& recipe, const std::function<void(Trial&)>& check) {
-  for (int seed = 0; seed < oracle::model_count(count); ++seed) {
-    Trial trial{static_cast<std::uint64_t>(seed), oracle::random_model(seed, recipe)};
+/// The recipes take turns.
+inline void for_mixed_models(int count, std::span<const oracle::Recipe> recipes,
+                             const std::function<void(Trial&)>& check) {
+  for (int seed = oracle::first_seed(); seed < oracle::first_seed() + oracle::model_count(count); ++seed) {
+    Trial trial{static_cast<std::uint64_t>(seed), oracle::random_model(seed, recipes[seed % recipes.size()])};
     INFO("seed ", seed, "\n", trial.model.text);
     trial.worlds = oracle::possible_worlds(trial.model);
     for (int node = static_cast<int>(trial.model.nodes.size()) - 1; node >= 0; node -= 1 + (seed + node) % 3) {
@@ -32,6 +34,10 @@ inline void for_random_models(int count, const oracle::Recipe& recipe, const std
     trial.request.seed = seed;
     check(trial);
   }
+}
+
+inline void for_random_models(int count, const oracle::Recipe& recipe, const std::function<void(Trial&)>& check) {
+  for_mixed_models(count, {&recipe, 1}, check);
 }
 
 /// Whether there is an answer to look at, having checked that the status is right.

@@ -56,6 +56,11 @@ std::vector<double> marginals(const Model& model, const Worlds& worlds) {
   return all;
 }
 
+int first_seed() {
+  const char* first = std::getenv("QBN_TEST_FIRST_SEED");
+  return first == nullptr ? 0 : std::stoi(first);
+}
+
 int model_count(int usual) {
   const char* scale = std::getenv("QBN_TEST_SCALE");
   return usual * (scale == nullptr ? 1 : std::stoi(scale));

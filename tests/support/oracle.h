@@ -57,5 +57,7 @@ std::vector<double> marginals(const Model& model, const Worlds& worlds);
 
 /// How many random models a test should try: `usual`, times QBN_TEST_SCALE if that is set.
 int model_count(int usual);
+/// QBN_TEST_FIRST_SEED, or 0.
+int first_seed();
 
 }  // namespace oracle

@@ -1,4 +1,4 @@
-// Exact inference against the oracle: one case, tables of cases, and with too little memory.
+// Exact inference against the oracle: tables of cases, large models, and too little memory.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,7 +8,7 @@
 #include <random>
 #include <set>
 
-#include "tests/support/check.h"
+#include "tests/support/compare.h"
 
 namespace {
 
@@ -17,65 +17,6 @@ using namespace qbn::test;
 
 constexpr oracle::Recipe plain{.most_nodes = 9};
 constexpr oracle::Recipe extreme{.most_nodes = 8, .tiny_probabilities = true};
-
-bool is_log_of(double logarithm, oracle::Real value) { return std::abs(logarithm - std::log(value)) < 1e-10; }
-
-/// Even the tiniest probabilities must have their digits right.
-bool nearly(double actual, double expected) { return std::abs(actual - expected) <= 1e-10 * expected + 1e-305; }
-
-void check_marginals(const oracle::Model& model, const oracle::Worlds& worlds, const Reply& line) {
-  CHECK(is_log_of(line.numbers.at("log_evidence"), oracle::total(worlds)));
-  CHECK(std::ranges::equal(line.values, oracle::marginals(model, worlds), nearly));
-}
-
-void check_best(const oracle::Worlds& worlds, std::span<const Reply> lines, std::size_t top) {
-  std::vector<oracle::Real> ranked;
-  for (const auto& [world, weight] : worlds) ranked.push_back(weight);
-  std::ranges::sort(ranked, std::greater{});
-  REQUIRE(lines.size() == std::min(top, ranked.size()));
-  std::set<oracle::World> seen;
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    REQUIRE((worlds.contains(lines[i].states) && seen.insert(lines[i].states).second));
-    CHECK(is_log_of(lines[i].numbers.at("log_probability"), ranked[i]));
-    CHECK(is_log_of(lines[i].numbers.at("log_probability"), worlds.at(lines[i].states)));
-  }
-}
-
-void check_joint(oracle::Worlds worlds, std::span<const Reply> lines) {
-  const oracle::Real evidence = oracle::total(worlds);
-  for (const Reply& line : lines)
-    CHECK(nearly(line.numbers.at("probability"), static_cast<double>(worlds[line.states] / evidence)));
-  CHECK(worlds.size() == lines.size());
-}
-
-void check_samples(const Trial& trial, const oracle::Worlds& worlds, std::span<const Reply> lines) {
-  oracle::Worlds drawn;
-  for (const Reply& line : lines) ++drawn[line.states];
-  for (const auto& [world, count] : drawn) REQUIRE(worlds.contains(world));
-  const double spread = 0.5 / std::sqrt(static_cast<double>(lines.size()));
-  CHECK(distance(oracle::marginals(trial.model, drawn), oracle::marginals(trial.model, worlds)) < 5.5 * spread);
-}
-
-void check_every_question(Trial& trial) {
-  const Network network = network_from(trial.model.text);
-  const oracle::Worlds some = oracle::project(trial.worlds, trial.some_nodes);
-  const std::string named = "(" + trial.some_names + ")";
-  const auto lines_for = [&](const std::string& query) {
-    Replies replies = ask(network, query, trial.request);
-    if (trial.request.memory && replies.status == Status::Limit) return std::vector<Reply>{};
-    answered(trial, replies);
-    return std::move(replies.lines);
-  };
-  for (const Reply& line : lines_for("marginals")) check_marginals(trial.model, trial.worlds, line);
-  for (const Reply& line : lines_for("evidence"))
-    CHECK(is_log_of(line.numbers.at("log_evidence"), oracle::total(trial.worlds)));
-  if (const auto lines = lines_for("joint" + named); !lines.empty()) check_joint(some, lines);
-  trial.request.samples = 500;
-  if (const auto lines = lines_for("samples"); !lines.empty()) check_samples(trial, trial.worlds, lines);
-  trial.request.top = 1 + trial.seed % 3 * 6;
-  if (const auto lines = lines_for("mpe"); !lines.empty()) check_best(trial.worlds, lines, trial.request.top);
-  if (const auto lines = lines_for("map" + named); !lines.empty()) check_best(some, lines, trial.request.top);
-}
 
 /// A table of cases over some nodes, and the worlds that fit each row.
 std::vector<oracle::Worlds> write_table(Trial& trial, const TemporaryFolder& folder) {
@@ -145,8 +86,6 @@ std::string dense_model(int causes, int states) {
 
 }  // namespace
 
-TEST_CASE("one case") { for_random_models(800, plain, check_every_question); }
-TEST_CASE("one case with probabilities of 1e-300") { for_random_models(500, extreme, check_every_question); }
 TEST_CASE("a table of cases") { for_random_models(250, plain, check_rows); }
 TEST_CASE("a table of cases with probabilities of 1e-300") { for_random_models(150, extreme, check_rows); }
 

@@ -16,25 +16,27 @@ constexpr const char* lawn = R"(
   node wet: bool ~ or(rain @ 0.9, level > 20 @ 0.3, true @ 0.01)
   observe wet)";
 
+void check_converges(Method method, Trial& trial) {
+  const auto evidence = static_cast<double>(oracle::total(trial.worlds));
+  if (evidence > 0 && evidence < 0.01) return;
+  trial.request.method = method;
+  trial.request.samples = 20'000;
+  const Replies replies = ask(trial.model.text, "marginals", trial.request);
+  if (!answered(trial, replies)) return;
+  const Reply& line = replies.lines.at(0);
+  const std::vector<double> expected = oracle::marginals(trial.model, trial.worlds);
+  REQUIRE(line.values.size() == expected.size());
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    CHECK(std::abs(line.values[i] - expected[i]) <= (expected[i] == 0 ? 0 : 6 * line.errors[i] + 0.002));
+  }
+  CHECK(line.numbers.at("samples") == 20'000);
+  if (method != Method::Gibbs)
+    CHECK(std::abs(line.numbers.at("log_evidence") - std::log(evidence)) <=
+          6 * line.numbers.at("log_evidence_error") + 0.002);
+}
+
 void check_converges(Method method, int models) {
-  for_random_models(models, {}, [&](Trial& trial) {
-    const auto evidence = static_cast<double>(oracle::total(trial.worlds));
-    if (evidence > 0 && evidence < 0.01) return;
-    trial.request.method = method;
-    trial.request.samples = 20'000;
-    const Replies replies = ask(trial.model.text, "marginals", trial.request);
-    if (!answered(trial, replies)) return;
-    const Reply& line = replies.lines.at(0);
-    const std::vector<double> expected = oracle::marginals(trial.model, trial.worlds);
-    REQUIRE(line.values.size() == expected.size());
-    for (std::size_t i = 0; i < expected.size(); ++i) {
-      CHECK(std::abs(line.values[i] - expected[i]) <= (expected[i] == 0 ? 0 : 6 * line.errors[i] + 0.002));
-    }
-    CHECK(line.numbers.at("samples") == 20'000);
-    if (method != Method::Gibbs)
-      CHECK(std::abs(line.numbers.at("log_evidence") - std::log(evidence)) <=
-            6 * line.numbers.at("log_evidence_error") + 0.002);
-  });
+  for_random_models(models, {}, [&](Trial& trial) { check_converges(method, trial); });
 }
 
 }  // namespace
@@ -43,6 +45,19 @@ TEST_CASE("ancestral") { check_converges(Method::Ancestral, 400); }
 TEST_CASE("weighted") { check_converges(Method::Weighted, 400); }
 TEST_CASE("neural-weighted") { check_converges(Method::NeuralWeighted, 400); }
 TEST_CASE("gibbs") { check_converges(Method::Gibbs, 300); }
+
+TEST_CASE("neural-weighted finds a likely region that its signals hide") {
+  for (const std::uint64_t seed : {529, 1503}) {
+    Trial trial{seed, oracle::random_model(seed, {})};
+    trial.worlds = oracle::possible_worlds(trial.model);
+    trial.request.seed = seed;
+    check_converges(Method::NeuralWeighted, trial);
+    // A long run drops its guard unless the trials show the need for it.
+    const Reply line =
+        ask(trial.model.text, "marginals", {.method = Method::NeuralWeighted, .cycles = 500'000}).lines.at(0);
+    CHECK(distance(line.values, oracle::marginals(trial.model, trial.worlds)) < 0.01);
+  }
+}
 
 TEST_CASE("neither engine nor threads change a seeded answer") {
   for (const auto& [method, chains] : std::vector<std::pair<Method, std::optional<int>>>{{Method::Ancestral, {}},

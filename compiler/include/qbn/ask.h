@@ -90,7 +90,7 @@ QBN_EXPORT std::vector<double> expected_counts(const Model& model, std::span<con
                                                const Request& part, const FitOptions& options = {});
 
 /// The warnings of `qbnc check`. With `restricted`, whatever is outside that form is an Error.
-QBN_EXPORT std::vector<Diagnostic> check(const Model& model, bool restricted = false);
+QBN_EXPORT std::vector<Diagnostic> check(const Model& model, bool restricted = false, const Progress& progress = {});
 /// Each assertion that fails, and then notes that explain it.
 QBN_EXPORT std::vector<Diagnostic> test_assertions(const Model& model, const Request& request = {});
 QBN_EXPORT std::string restricted_text(const Model& model);

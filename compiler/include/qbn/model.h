@@ -60,8 +60,8 @@ class QBN_EXPORT Model {
   [[nodiscard]] Model unrolled(std::size_t steps) const;
 
   /// In the format that the extension of `name` gives. A model that has not been changed keeps its own text.
-  [[nodiscard]] std::string text(const std::string& name) const;
-  void save(const std::string& path) const;
+  [[nodiscard]] std::string text(const std::string& name, const Progress& progress = {}) const;
+  void save(const std::string& path, const Progress& progress = {}) const;
 
  private:
   friend struct ModelData;
