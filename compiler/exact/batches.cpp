@@ -29,6 +29,12 @@ std::vector<Finding> findings_of(std::span<const Variable> columns, std::span<co
 
 }  // namespace
 
+std::size_t cells_of_functions(const FactorGraph& graph) {
+  std::size_t cells = 0;
+  for (const Factor& factor : graph.factors) cells += factor.function.empty() ? 0 : graph.cells(factor.scope);
+  return cells;
+}
+
 BatchPlanner::BatchPlanner(const Task& task, Kernels& kernels, const Propagator& base, std::vector<Variable> columns)
     : task_(task),
       base_(base),
@@ -113,10 +119,7 @@ void BatchPlanner::consider(const Blanks& blanks, double rows, double seconds_al
   if (rows < vector_lanes / 4.0 || plans_.size() == most_plans) return;
   // A shared plan spells functions out, with a cell for every state.
   constexpr std::size_t most_spelt_out = 20'000'000;
-  std::size_t spelt_out = 0;
-  for (const Factor& factor : task_.graph.factors)
-    spelt_out += factor.function.empty() ? 0 : task_.graph.cells(factor.scope);
-  if (spelt_out > most_spelt_out) return;
+  if (cells_of_functions(task_.graph) > most_spelt_out) return;
   std::vector<Column> columns;
   for (std::size_t c = 0; c < blanks.size(); ++c) columns.push_back({columns_[c], blanks[c]});
   Problem problem = reduce(task_, base_, {}, std::move(columns));

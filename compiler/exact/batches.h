@@ -11,6 +11,9 @@
 
 namespace qbn::exact {
 
+/// With a cell for every state of the child.
+std::size_t cells_of_functions(const FactorGraph& graph);
+
 /// Some rows, and the plan that each is to use.
 struct Batch {
   std::span<const State> cells;  ///< By row and then column.

@@ -14,8 +14,6 @@
 namespace qbn::exact {
 namespace {
 
-// Offsets are 32-bit words.
-constexpr double most_bytes = 0x1p31 * sizeof(double);
 // About an hour of one core.
 constexpr double most_cells = 2e12;
 
@@ -103,7 +101,7 @@ void CaseSolver::solve_here(const Draws& draws, Result& result) {
   Problem problem = reduced();
   const EliminationOrder order =
       find_order(problem, task_.roles, task_.goal == Goal::Marginals || task_.goal == Goal::Counts ? 1 : 0.4);
-  const double memory = std::min(task_.memory, most_bytes);
+  const double memory = std::min(task_.memory, most_plan_bytes);
   if (order.cells > most_cells) refuse(order.cells, sizeof(double) * order.cells, task_.memory);
   Schedule schedule = make_schedule(task_, problem, order);
   // A small plan's demand is not worth working out.
@@ -145,7 +143,7 @@ Variable CaseSolver::choose_cut(const Problem& problem, const EliminationOrder& 
       for (const Variable v : clique) saving[v] += task_.roles[v] == cuttable && sizes[v] > 1 ? own : 0;
     }
     if (!first) start = cells;
-    if (first && bytes * cells / start <= std::min(task_.memory, most_bytes)) return *first;
+    if (first && bytes * cells / start <= std::min(task_.memory, most_plan_bytes)) return *first;
     const auto best = static_cast<Variable>(std::ranges::max_element(saving) - saving.begin());
     const double overhead = 1000 * static_cast<double>(problem.inputs.size());
     if (saving[best] == 0 || cases * (cells + overhead) > most_cells) refuse(order.cells, bytes, task_.memory);

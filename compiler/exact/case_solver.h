@@ -23,6 +23,9 @@ struct PlanSize {
   void note(const PlanSize& other);
 };
 
+/// Offsets are 32-bit words.
+constexpr double most_plan_bytes = 0x1p31 * sizeof(double);
+
 /// The memory that a Demand comes to, for so many rows at once.
 double bytes_of(const Demand& demand, int rows);
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numbers>
 
+#include "compiler/standalone/listed_case.h"
 #include "runtime/math.h"
 
 namespace qbn::standalone {
@@ -19,8 +20,12 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 
 class CaseWriter {
  public:
-  CaseWriter(const temporal::Series& series, bool logarithms) : series_(series), dynamic_(series.network.is_dynamic()) {
+  CaseWriter(const temporal::Series& series, bool logarithms)
+      : series_(series), dynamic_(series.network.is_dynamic()), listed_(is_better_listed(series.network)) {
     add(Arithmetic::Scaled);
+    auto& words = steps_[0].constants.words;
+    input_states_ = words.size();
+    for (const NodeId node : series.columns) words.push_back(series.network.nodes[node].states());
     may_underflow_ = dynamic_ || steps_[0].least_product <= temporal::least_safe_product;
     if (may_underflow_ && logarithms) add(Arithmetic::Logarithms);
   }
@@ -56,7 +61,8 @@ class CaseWriter {
     temporal::Series series = series_;
     // A case seldom needs logarithms, so their code is better small than fast. A stream may need them for long.
     if (!scaled && !dynamic_) series.widest = 1;
-    const runtime::Program& program = steps_.emplace_back(temporal::write_step_program(series, arithmetic)).program;
+    const runtime::Program& program =
+        steps_.emplace_back((listed_ ? write_listed_case : temporal::write_step_program)(series, arithmetic)).program;
     // Filtering has no backward messages, states or random numbers.
     firsts_.push_back(b_.include(program, scaled ? "scaled_" : "log_",
                                  {scaled ? scaled_words_ : log_words_, scaled ? scaled_reals_ : log_reals_, work_,
@@ -120,12 +126,12 @@ class CaseWriter {
   Value write_row(Value row, std::size_t output_size) {
     const Value code = b_.variable(status(Status::Answered));
     const Value first_input = row * series_.columns.size();
-    for (std::size_t c = 0; c < series_.columns.size(); ++c) {
-      const Value state = b_.load(inputs_, first_input, c);
-      b_.store(cells_, 0, c, state);
-      const Value fits = (unobserved <= state) & (state < series_.network.nodes[series_.columns[c]].states());
+    b_.loop(0, series_.columns.size(), 1, [&](Value c) {
+      const Value state = b_.load(inputs_, first_input + c, 0);
+      b_.store(cells_, c, 0, state);
+      const Value fits = (unobserved <= state) & (state < b_.load(scaled_words_, c, input_states_));
       b_.assign(code, select(fits, code, status(Status::Fault)));
-    }
+    });
     b_.when(equal(code, 0), [&] { answer(code); });
     b_.loop(0, output_size, 1, [&](Value i) {
       b_.store(outputs_, row * output_size + i, 0,
@@ -136,7 +142,9 @@ class CaseWriter {
 
   const temporal::Series& series_;
   bool dynamic_;
+  bool listed_;
   bool may_underflow_;
+  std::size_t input_states_;                  ///< Where the scaled words say how many each input has.
   std::vector<temporal::StepProgram> steps_;  ///< By Arithmetic.
   std::vector<std::size_t> firsts_;           ///< Where each one's functions start.
   runtime::Builder b_;

@@ -30,12 +30,7 @@ void prepare_values(SlicePlan& plan, Arithmetic arithmetic) {
 }
 
 [[noreturn]] void refuse(const Series& series, const Part& part, double cells) {
-  if (!series.network.is_dynamic()) {
-    throw Error(Status::Limit, {},
-                fmt::format("one plan for every pattern of blanks needs {:.1e} table cells, past the limit that "
-                            "--memory sets; name fewer inputs and outputs",
-                            cells));
-  }
+  if (!series.network.is_dynamic()) refuse_case(cells);
   std::vector<std::string> names;
   for (const NodeId node : part.interface) names.push_back(series.network.nodes[node].name);
   throw Error(
@@ -47,6 +42,13 @@ void prepare_values(SlicePlan& plan, Arithmetic arithmetic) {
 }
 
 }  // namespace
+
+void refuse_case(double cells) {
+  throw Error(Status::Limit, {},
+              fmt::format("one plan for every pattern of blanks needs {:.1e} table cells, past the limit that "
+                          "--memory sets; name fewer inputs and outputs",
+                          cells));
+}
 
 SlicePlan plan_slice(const Series& series, const Part& part, Pass pass, Arithmetic arithmetic) {
   runtime::poll();
@@ -106,8 +108,7 @@ SlicePlan plan_slice(const Series& series, const Part& part, Pass pass, Arithmet
   if (!pass.backward && !decodes && !pass.is_first) plan.belief = add_message(earlier);
   if (looks_ahead(series.job)) plan.backward = add_message(present);
 
-  constexpr double typical_steps = 100;
-  const exact::EliminationOrder order = exact::find_order(problem, task.roles, typical_steps);
+  const exact::EliminationOrder order = exact::find_order(problem, task.roles, typical_uses);
   constexpr double most_cells = 0x1p30;
   constexpr double bytes_per_cell = 100;  // Each pass has its own tables and its own copy of the constants.
   if (order.cells > std::min(most_cells, series.memory / bytes_per_cell)) refuse(series, part, order.cells);

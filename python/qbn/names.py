@@ -62,7 +62,9 @@ def cells_of(table: Any, axes: Sequence[tuple[str, Sequence[str]]]) -> Any:
     if not isinstance(table, pd.DataFrame) or len(axes) != 2:
         return in_order(*axes[0], table) if len(axes) == 1 else table
     rows = [in_order(*axes[1], row) for _, row in table.iterrows()]
-    return in_order(*axes[0], pd.Series(rows, table.index), [0.0] * len(axes[1][1])) if _has_labels(table.index) else rows
+    return (
+        in_order(*axes[0], pd.Series(rows, table.index), [0.0] * len(axes[1][1])) if _has_labels(table.index) else rows
+    )
 
 
 def names_in(nodes: str | Iterable[str] | None) -> list[str]:

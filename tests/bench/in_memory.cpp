@@ -3,6 +3,7 @@
 //   qbn_bench series MODEL.dbn SYMBOLS   steps a second for smoothing and Viterbi, and a checksum of each
 //   qbn_bench neural MODEL.dbn           cycles a second for a plain transcription, and for qbnc
 //   qbn_bench query MODEL CASES.csv      seconds to compile all marginals, for one case, and for each among many
+//   qbn_bench ask MODEL JOB [CASES.csv]  one job of the sweep through the public library, and the lines it gave
 #include <qbn/qbn.h>
 
 #include <algorithm>
@@ -161,10 +162,32 @@ void query(const Network& network, const std::string& path, const std::string& d
              together / static_cast<double>(cases.rows));
 }
 
+/// `job` is a question, or else one of the sweep's other jobs.
+void run_job(const Model& model, const std::string& job, const std::string& data) {
+  Request request{.queries = {job}, .data = data};
+  std::size_t lines = 0;
+  if (job == "fit") {
+    lines = fit(model, {.data = data}).parameters.size();
+  } else if (job == "check") {
+    lines = check(model).size();
+  } else if (job == "compiled") {
+    const CompiledQuery compiled(model, "marginals", {model.name(NodeId(0))});
+    std::vector<double> outputs(lines = compiled.output_size());
+    compiled.run(std::array{unobserved}, outputs);
+  } else {
+    if (job == "solutions") request.limit = 3;
+    if (job == "weighted") request = {.queries = {"samples"}, .method = Method::Weighted, .samples = 16, .cycles = 64};
+    ask(model, request, [&](const Answer& piece) { lines += piece.lines; });
+  }
+  fmt::print("{}\n", lines);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
+  if (arguments.at(0) == "ask")
+    return run_job(Model::load(arguments.at(1)), arguments.at(2), argc > 4 ? arguments[3] : ""), 0;
   const Network network = load_model(arguments.at(1)).network;
   if (arguments[0] == "series") series(network, arguments.at(2));
   if (arguments[0] == "neural") neural(network);

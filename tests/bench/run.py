@@ -38,6 +38,7 @@ SECTIONS = {
     "queens": logic.queens,
     "restricted": logic.restricted_size,
     "scale": scale.scale,
+    "objects": scale.objects,
 }
 
 

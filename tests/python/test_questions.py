@@ -4,6 +4,7 @@ import math
 import os
 import pickle
 import signal
+import subprocess
 import threading
 from pathlib import Path
 
@@ -208,5 +209,7 @@ def test_ctrl_c_stops_graphviz() -> None:
     threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         long.draw()
-    with pytest.raises(ChildProcessError):
-        os.waitpid(-1, os.WNOHANG)
+    running = subprocess.run(
+        ["grep", "-ls", f"(dot) . {os.getpid()} ", *Path("/proc").glob("*/stat")], capture_output=True
+    )
+    assert not running.stdout

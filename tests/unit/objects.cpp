@@ -50,11 +50,15 @@ using MarginalsIn = int(double*, const State*, std::size_t, double*, std::int32_
 }  // namespace
 
 TEST_CASE("objects against the oracle") {
-  for_random_models(24, {.tiny_probabilities = true}, [](const Trial& trial) {
+  for_random_models(48, {.tiny_probabilities = true}, [](const Trial& trial) {
     const int node = trial.some_nodes[0];
     const auto states = static_cast<State>(trial.model.nodes[node].states.size());
-    Loaded loaded(Model::parse(trial.model.text),
-                  {.name = "m", .inputs = {trial.model.nodes[node].name}, .cpu = trial.seed % 2 == 0 ? "" : "native"});
+    // So many nodes make it walk lists.
+    const std::string more = trial.seed % 4 < 2 ? "for i in 1..1000 { node more[i]: bool ~ 0.5 }" : "";
+    std::vector<std::string> names;
+    for (const oracle::Node& each : trial.model.nodes) names.push_back(each.name);
+    Loaded loaded(Model::parse(trial.model.text + more),
+                  {.name = "m", .inputs = {names[node]}, .outputs = names, .cpu = trial.seed % 2 == 0 ? "" : "native"});
     std::size_t size = 0;
     for (const oracle::Node& each : trial.model.nodes) size += each.states.size();
     std::vector<State> rows(states + 3);
@@ -96,6 +100,18 @@ TEST_CASE("a large object, with and without blanks") {
     REQUIRE(loaded.find<Marginals>("m_marginals")(row.data(), 1, ours.data()) == 0);
     CHECK(distance(ours, theirs) < 1e-11);
   }
+}
+
+TEST_CASE("an object does not spell a wide function out") {
+  const Model model =
+      Model::parse("node a: 0..9999 ~ uniform; node b: 0..9999 = 7 * a % 10000; node c: bool ~ b / 10000");
+  const BuildOptions options{.name = "m", .inputs = {"b", "c"}, .outputs = {"a"}};
+  CHECK(build(model, options).object.size() < 5'000'000);
+  std::vector<double> a(20'000);
+  REQUIRE(Loaded(model, options)
+              .find<Marginals>("m_marginals")(std::array{21, unobserved, unobserved, 1}.data(), 2, a.data()) == 0);
+  CHECK(a[3] == 1);
+  CHECK(a[10'003] == doctest::Approx(21 / 49'995'000.0).scale(0));
 }
 
 TEST_CASE("a dynamic object keeps a state that grows too faint for a double") {
