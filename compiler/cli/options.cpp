@@ -19,8 +19,10 @@ std::vector<po::option> read_arguments(const std::vector<std::string>& arguments
   std::vector<std::string> names;
   for (const Option& option : option_table()) {
     if (option.name == nullptr) continue;
-    describe(option, description);
-    names.push_back(fmt::format("--{}", long_name(option)));
+    const std::string& name = names.emplace_back(fmt::format("--{}", long_name(option)));
+    // Boost compares each argument with every option that it knows, which is slow with hundreds of findings.
+    const auto gives_it = [&](const std::string& argument) { return argument.starts_with(name); };
+    if (long_name(option) != option.name || std::ranges::any_of(arguments, gives_it)) describe(option, description);
   }
   try {
     const int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "compiler/elaborate/declarations.h"
@@ -46,7 +47,8 @@ void check_overrides(const std::vector<Override>& overrides, const std::vector<D
 void add_nodes(const Declarations& declarations, Evaluator& evaluator, Slices& slices, Report& report) {
   Network& network = slices.interleaved;
   std::vector<TypePtr> types;
-  std::unordered_map<std::string_view, Location> names;
+  std::unordered_set<std::string_view> names(declarations.nodes.size());
+  network.nodes.reserve(declarations.nodes.size() * (evaluator.dynamic ? 2 : 1));
   for (const auto& [member, placed] : declarations.nodes) {
     Node& node = network.nodes.emplace_back(Node{member->name, member->location});
     types.emplace_back();
@@ -54,8 +56,7 @@ void add_nodes(const Declarations& declarations, Evaluator& evaluator, Slices& s
       types.back() = evaluator.value_of(*member, member->location).as<Formula>()->type;
       node.domain = types.back()->domain;
       // Two files may each declare a name, and quotes can imitate an index.
-      if (!names.emplace(member->name, member->location).second)
-        fail(member->location, "there are two nodes named {}", member->name);
+      if (!names.insert(member->name).second) fail(member->location, "there are two nodes named {}", member->name);
     });
     if (!node.domain) node.domain = evaluator.types().boolean()->domain;
     if (evaluator.dynamic) network.nodes.push_back({"prev " + node.name, node.location, node.domain});

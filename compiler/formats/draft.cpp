@@ -11,15 +11,25 @@
 
 namespace qbn {
 
+// Large networks have few types, which mostly come again soon.
+DomainPtr Draft::domain_for(std::span<const Word> states) const {
+  constexpr std::size_t recent = 8;
+  for (const Node& other : std::span(network_.nodes).last(std::min(recent, network_.nodes.size()))) {
+    if (std::ranges::equal(other.domain->names(), states, {}, {}, &Word::text)) return other.domain;
+  }
+  std::vector<std::string> names(states.size());
+  std::vector<Location> places(states.size());
+  for (std::size_t i = 0; i < states.size(); ++i)
+    names[i] = checked_name(states[i].text, places[i] = states[i].location);
+  return domain_of(std::move(names), places);
+}
+
 void Draft::declare(const Word& id, std::span<const Word> states, Notes notes, const std::string& name) {
   if (ids_.size() == limits::nodes) exceed(id.location, limits::nodes, "nodes");
   if (states.size() > limits::states) exceed(id.location, limits::states, "states");
   Node node{checked_name(name.empty() ? id.text : name, id.location), id.location};
   if (states.empty()) fail(id.location, "{} has no states", node.name);
-  std::vector<std::string> names;
-  std::vector<Location> places;
-  for (const Word& state : states) names.push_back(checked_name(state.text, places.emplace_back(state.location)));
-  node.domain = domain_of(std::move(names), places);
+  node.domain = domain_for(states);
   if (notes.label == node.name) notes.label.clear();
   network_.notes.push_back(std::move(notes));
   network_.nodes.push_back(std::move(node));

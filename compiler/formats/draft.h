@@ -37,6 +37,7 @@ class Draft {
     Definition definition;
   };
 
+  [[nodiscard]] DomainPtr domain_for(std::span<const Word> states) const;
   void count_cells(const Network& slice, const Node& node, Location location);
   void apply(std::span<const Family> families, const NameIndex& index, Network& slice, bool is_later);
 

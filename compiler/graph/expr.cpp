@@ -183,7 +183,13 @@ void collect_nodes(const Expr& expr, std::vector<NodeId>& nodes) {
 }
 
 void remove_repeats(std::vector<NodeId>& nodes) {
-  if (nodes.size() < 2) return;
+  if (constexpr std::size_t short_list = 32; nodes.size() <= short_list) {
+    auto end = nodes.begin();
+    for (const NodeId node : nodes) {
+      if (std::find(nodes.begin(), end, node) == end) *end++ = node;
+    }
+    return void(nodes.erase(end, nodes.end()));
+  }
   std::unordered_set<std::uint32_t> seen;
   std::erase_if(nodes, [&](NodeId node) { return !seen.insert(node).second; });
 }

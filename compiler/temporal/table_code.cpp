@@ -166,7 +166,14 @@ void TableCode::refresh(View& table, const std::function<void(Value)>& on_rescal
 }
 
 Value TableCode::least_positive(View& table) {
-  return reduce(table, runtime::min, [](Value value) { return select(0.0 < value, value, 1.0); });
+  const auto skipping_zeros = [&] {
+    return reduce(table, runtime::min, [](Value value) { return select(0.0 < value, value, 1.0); });
+  };
+  if (table.cells.empty()) return skipping_zeros();
+  // Among a few scalars, the tests for zero cost more than the rest.
+  const Value least = b_.variable(reduce(table, runtime::min, std::identity{}));
+  b_.when(!(0.0 < least), [&] { b_.assign(least, skipping_zeros()); });
+  return least;
 }
 
 void TableCode::choose(View& a, View& b, const Scope& eliminated, Value uniform, std::map<Variable, Value>& states) {
