@@ -3,6 +3,7 @@
 #include "compiler/elaborate/distribution.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "compiler/elaborate/row_reader.h"
@@ -40,6 +41,12 @@ bool is_constant(const Value& value) {
   std::vector<NodeId> nodes;
   collect_nodes(value, nodes);
   return nodes.empty();
+}
+
+/// Otherwise it may be NaN, which passes through bounds such as those of `min`.
+bool is_finite_throughout(const Expr& expr) {
+  return std::isfinite(expr.bounds.high - expr.bounds.low) &&
+         std::ranges::all_of(expr.operands, [](const ExprPtr& each) { return is_finite_throughout(*each); });
 }
 
 class Definer {
@@ -103,7 +110,7 @@ class Definer {
     check_names(value);
     const ExprPtr expr = to_formula(value).expr;
     node_.distribution = Function{expr, in_.type.codes};
-    if (surely_fits(*expr)) return;
+    if (is_finite_throughout(*expr) && surely_fits(*expr)) return;
     const auto misfits = [&](double code) { return in_.type.state_of(code) == unobserved; };
     const auto check = [&] {
       const double code = evaluate(*expr, in_.scratch);

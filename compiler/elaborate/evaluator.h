@@ -61,7 +61,7 @@ class Evaluator {
   Value index(const ast::Expression& expression, const Scope& scope);
   Value field(const ast::Expression& expression, const Scope& scope);
   Family* family_at(const ast::Expression& expression, const Scope& scope);
-  Value pick(Family& family, std::span<const ast::Expression> indices, const Scope& scope, Location location);
+
   Value member(Family& family, const std::string& indices, Location location);
   Value whole_family(Family& family, Location location);
   TypePtr type(const ast::Expression& expression, const Scope& scope);

@@ -4,7 +4,6 @@
 
 #include "compiler/elaborate/evaluator.h"
 #include "compiler/elaborate/selection.h"
-#include "compiler/elaborate/time.h"
 #include "compiler/support/text.h"
 
 namespace qbn::elaborate {
@@ -18,6 +17,11 @@ Family* family_of(const Binding* binding) {
   if (family == nullptr) return nullptr;
   for (const auto& run : std::exchange((*family)->pending, {})) run();
   return *family;
+}
+
+bool counts_from_one(const Family& family) {
+  return !family.members.empty() && family.members.front()->name.ends_with("[1]") &&
+         family.members.back()->name.ends_with(fmt::format("[{}]", family.members.size()));
 }
 
 bool shares_a_state(const Value& value, const StateType& type) {
@@ -104,7 +108,7 @@ Value Evaluator::name(const Expression& expression, const Scope& scope, Expected
       Value node = meaning_of(*found.binding, location);
       if (shares_a_state(node, *expected.type)) return node;
     }
-    if (!expression.quoted && (text == "uniform" || text == "any"))
+    if (!expression.quoted && !expected.or_node && (text == "uniform" || text == "any"))
       warnings[location.text().data()] = {
           location, fmt::format("here this is the state {0}, not the keyword; write \"{0}\" to say so", text)};
     return types_.constant(text, location);
@@ -176,16 +180,17 @@ Value Evaluator::index(const Expression& expression, const Scope& scope) {
   const Location location = expression.location;
   Family* family = family_at(expression.operands[0], scope);
   Value container = family != nullptr ? Value{} : evaluate(expression.operands[0], scope);
-  if (container.is<List>()) family = container.as<List>()->family;
+  const auto* list = container.as<List>();
+  if (list != nullptr && !list->is_earlier) family = list->family;
+  if (list != nullptr && list->is_earlier && list->family != nullptr && !counts_from_one(*list->family))
+    warnings[location.text().data()] = {
+        location,
+        fmt::format("this picks by position from 1, not by the indices of {0}; for those, write 'prev {0}[...]'",
+                    list->family->name)};
   if (family == nullptr) {
     for (const Expression& each : indices) container = subscript(container, evaluate(each, scope), location);
     return container;
   }
-  Value found = pick(*family, indices, scope, location);
-  return container.is<List>() && container.as<List>()->is_earlier ? previous(found, location) : std::move(found);
-}
-
-Value Evaluator::pick(Family& family, std::span<const Expression> indices, const Scope& scope, Location location) {
   if (indices.size() == 1) {
     // A node as the index picks among the members: `x[choice]`.
     const Value picker = evaluate(indices[0], scope);
@@ -193,13 +198,13 @@ Value Evaluator::pick(Family& family, std::span<const Expression> indices, const
       Record options;
       for (const Value& state : items_of({node->type, picker.location})) {
         options.entries.push_back(
-            {spelling_of(state), state, member(family, "[" + spelling_of(state) + "]", location)});
+            {spelling_of(state), state, member(*family, "[" + spelling_of(state) + "]", location)});
       }
       return subscript(share(std::move(options), location), picker, location);
     }
-    return member(family, "[" + spelling_of(picker) + "]", location);
+    return member(*family, "[" + spelling_of(picker) + "]", location);
   }
-  return member(family, indices_text(indices, scope), location);
+  return member(*family, indices_text(indices, scope), location);
 }
 
 Value Evaluator::field(const Expression& expression, const Scope& scope) {

@@ -86,7 +86,7 @@ class NetReader {
     in_.expect('{');
     while (!in_.accept('}')) {
       Word key = word("an attribute or '}'");
-      key.text = fold_case(key.text);
+      if (key.text == "STATES" || key.text == "DATA" || key.text == "STATE_VALUES") key.text = fold_case(key.text);
       in_.expect('=');
       if (key.text != "data" || table == nullptr) {
         attributes[key.text] = read_value();
@@ -108,7 +108,7 @@ class NetReader {
       for (const Word& piece : attributes[key]) text += piece.text;
       return text;
     };
-    Notes notes{text_of("label"), text_of("hr_desc")};
+    Notes notes{text_of("label"), text_of("HR_Desc")};
     if (const std::vector<Word>& at = attributes["position"]; at.size() == 2)
       notes.position = {parse_number(at[0].text).value_or(0), parse_number(at[1].text).value_or(0)};
     // The states of a numbered or interval node may have no labels.

@@ -41,10 +41,7 @@ Bounds bounds_of(Operation operation, const std::vector<ExprPtr>& operands) {
       for (const ExprPtr& operand : std::span(operands).subspan(1)) {
         const Bounds next = operand->bounds;
         const bool divides = operation == Operation::Divide;
-        // What is unbounded may also be NaN, which no minimum bounds.
-        if ((divides && next.low <= 0 && next.high >= 0) || !std::isfinite(result.high - result.low) ||
-            !std::isfinite(next.high - next.low))
-          return unbounded;
+        if (divides && next.low <= 0 && next.high >= 0) return unbounded;
         const auto corner = [&](double a, double b) { return bounds_of(apply(operation, a, b)); };
         const Bounds corners = hull(hull(corner(result.low, next.low), corner(result.low, next.high)),
                                     hull(corner(result.high, next.low), corner(result.high, next.high)));

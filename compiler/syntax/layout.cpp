@@ -74,7 +74,8 @@ class Layout {
     // A declaration inside brackets means that one was left open; its statement gets the error.
     const std::size_t second = ahead(1);
     if (starts_statement(next) && (second == Type::IDENTIFIER || second == Type::STRING)) leave_brackets();
-    if (in_body() && !(next == Type::ELSE && last_type() == Type::CLOSE_BODY)) out_.push_back(std::move(token));
+    if (in_body() && !((next == Type::ELSE || next == Type::END) && last_type() == Type::CLOSE_BODY))
+      out_.push_back(std::move(token));
   }
 
   void take(std::unique_ptr<antlr4::Token> token) {

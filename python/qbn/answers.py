@@ -132,6 +132,8 @@ def aligned(answer: _core.Answer, data: pd.DataFrame, options: Mapping[str, Any]
         return frame.set_axis(pd.Index(data[by].iloc[starts]))
     else:
         return labelled(answer, frame)
+    clashes = [name for name in answer.columns.numbers + answer.columns.texts if name in kept.columns]
+    frame = frame.rename(columns={name: _unused(name, kept.columns) for name in clashes}) if clashes else frame
     return _join(frame, kept.reset_index(drop=True), first=True).set_axis(kept.index)
 
 

@@ -1,5 +1,6 @@
 """Python values as the names of states, and as expressions of the language."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from qbn import _core
 from qbn.errors import ModelError
 
 UNOBSERVED = -1
+_NAMING_LABELS = ("string", "categorical", "boolean")
 
 
 def name_of(value: object) -> str:
@@ -41,30 +43,40 @@ def findings_of(model: _core.Model, evidence: Mapping[str, object]) -> list[tupl
     return findings
 
 
-def _has_labels(index: "pd.Index[Any]") -> bool:
-    return not (isinstance(index, pd.RangeIndex) and index.equals(pd.RangeIndex(len(index))))
+def _has_labels(items: Any, states: Sequence[str]) -> bool:
+    """A Series that is numbered from 0 goes by position, unless those numbers are the states."""
+    if not isinstance(items, pd.Series):
+        return isinstance(items, Mapping)
+    is_numbered = isinstance(items.index, pd.RangeIndex) and items.index.equals(pd.RangeIndex(len(items)))
+    return not is_numbered or set(map(str, items.index)) == set(states)
 
 
 def in_order(owner: str, states: Sequence[str], items: Any, missing: object = 0.0) -> Any:
     """Items under the names of states, by position. Those that have no names are left as they are."""
-    if not isinstance(items, Mapping) and not (isinstance(items, pd.Series) and _has_labels(items.index)):
+    if not _has_labels(items, states):
         return items
-    named = {name_of(label): item for label, item in items.items()}
-    if unknown := sorted(named.keys() - set(states)):
-        raise ModelError(f"'{unknown[0]}' is not a state of {owner}, whose states are {', '.join(states)}")
-    if len(named) < len(items):
-        raise ModelError(f"a state of {owner} is listed twice")
+    folded = Counter(state.casefold() for state in states)
+    spelling = {**{s.casefold(): s for s in states if folded[s.casefold()] == 1}, **{s: s for s in states}}
+    named = {}
+    for label, item in items.items():
+        name = name_of(label)
+        state = spelling.get(name) or spelling.get(name.casefold())
+        if state is None:
+            raise ModelError(f"'{name}' is not a state of {owner}, whose states are {', '.join(states)}")
+        if state in named:
+            raise ModelError(f"the state {state} of {owner} is listed twice")
+        named[state] = item
     return [named.get(state, missing) for state in states]
 
 
 def cells_of(table: Any, axes: Sequence[tuple[str, Sequence[str]]]) -> Any:
     """`axes` has each parent with its states, and then the node. Labels are matched, where there are any."""
-    if not isinstance(table, pd.DataFrame) or len(axes) != 2:
-        return in_order(*axes[0], table) if len(axes) == 1 else table
-    rows = [in_order(*axes[1], row) for _, row in table.iterrows()]
-    return (
-        in_order(*axes[0], pd.Series(rows, table.index), [0.0] * len(axes[1][1])) if _has_labels(table.index) else rows
-    )
+    if isinstance(table, pd.DataFrame) and len(axes) == 2:
+        table = pd.Series([cells_of(row, axes[1:]) for _, row in table.iterrows()], table.index)
+    if not axes or not isinstance(table, Mapping | pd.Series | list | tuple):
+        return table
+    rows = in_order(*axes[0], table, np.zeros([len(states) for _, states in axes[1:]]))
+    return [cells_of(row, axes[1:]) for row in rows]
 
 
 def names_in(nodes: str | Iterable[str] | None) -> list[str]:
@@ -74,7 +86,7 @@ def names_in(nodes: str | Iterable[str] | None) -> list[str]:
 def expression_of(value: object) -> str:
     if isinstance(value, str):
         return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
-    if isinstance(value, Mapping) or (isinstance(value, pd.Series) and value.index.inferred_type == "string"):
+    if isinstance(value, Mapping) or (isinstance(value, pd.Series) and value.index.inferred_type in _NAMING_LABELS):
         return "{" + ", ".join(f"{expression_of(key)}: {expression_of(item)}" for key, item in value.items()) + "}"
     if isinstance(value, Iterable):
         items = ", ".join(map(expression_of, value))

@@ -15,7 +15,7 @@ from qbn.names import cells_of, name_of, names_in
 from qbn.repeats import Repeats
 from qbn.requests import make_request
 
-Table = ArrayLike | Mapping[Any, float]
+Table = ArrayLike | Mapping[Any, Any]
 
 
 class Step(NamedTuple):

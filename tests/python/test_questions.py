@@ -195,6 +195,10 @@ def test_labelled_numbers_match_by_name() -> None:
     rows = pd.DataFrame({"yes": [0.8, 0.1], "no": [0.2, 0.9]}, index=["cloudy", "sunny"])
     model.add_node("rain", ["no", "yes"], "sky", rows)
     assert model.table("rain").tolist() == [[0.9, 0.1], [0.2, 0.8]]
+    model.set_table("rain", {"Cloudy": pd.Series({"yes": 0.7, "no": 0.3}), "sunny": [1, 0]})
+    assert model.table("rain").tolist() == [[1, 0], [0.3, 0.7]]
+    counts = pd.Series(["y", "y", "y", "x"], dtype="category").value_counts()
+    assert qbn.parse("param w = [1, 1]; node s: {x, y} ~ normalise(w)", {"w": counts}).table("s")[0] == 0.25
     with pytest.raises(qbn.ModelError, match="'foggy' is not a state of sky"):
         model.marginals(likelihood={"sky": {"foggy": 1}})
 
@@ -202,6 +206,8 @@ def test_labelled_numbers_match_by_name() -> None:
 def test_a_figure_gives_way_to_a_node_of_its_name() -> None:
     model = qbn.parse("node probability: bool ~ 0.25")
     assert model.ask("joint", only="probability")["probability_"].tolist() == [0.75, 0.25]
+    kept = model.mpe(pd.DataFrame({"log_probability": [7]}), keep="log_probability")
+    assert list(kept.columns) == ["log_probability", "probability", "log_probability_"]
 
 
 def test_ctrl_c_stops_graphviz() -> None:
