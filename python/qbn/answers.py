@@ -1,6 +1,7 @@
 """The library's Answer, as dictionaries and frames."""
 
 import contextlib
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -76,8 +77,13 @@ def frame_of(answer: _core.Answer, figures: bool = True) -> pd.DataFrame:
             body = _join(body, pd.DataFrame(answer.errors.reshape(lines, columns.errors), columns=heading))
     elif columns.states:
         codes = answer.states.reshape(lines, columns.states)
+        type_of = functools.cache(pd.CategoricalDtype)
         body = pd.DataFrame(
-            {name: pd.Categorical.from_codes(codes[:, i], pd.Index(states)) for i, (name, states) in enumerate(nodes)}
+            {
+                name: pd.Categorical.from_codes(codes[:, i], dtype=type_of(tuple(states)))
+                for i, (name, states) in enumerate(nodes)
+            },
+            copy=False,
         )
     more = pd.DataFrame(answer.numbers.reshape(lines, len(columns.numbers)), columns=columns.numbers)
     texts = answer.texts
