@@ -2,6 +2,8 @@
 # delivered.sh BUILD: the .deb, FetchContent and pip, each from a copy of the last commit that is gone
 # by the time it is used. It builds everything twice more, so it is for releases and not for CI.
 source "$(dirname "$0")/common.sh"
+"$root/scripts/setup" ci
+PATH=$root/build/tools/ci/bin:$PATH
 cpack --config "$1/CPackConfig.cmake" -B deb >/dev/null
 dpkg-deb --field deb/*.deb Depends | grep libantlr4-runtime
 dpkg-deb --extract deb/*.deb unpacked
