@@ -10,7 +10,7 @@ ulimit -v 9000000
 # expect STATUS TEXT ARGUMENTS...: the text is part of what it prints.
 expect() {
   local status=0
-  timeout 40  "$qbnc" "${@:3}" --threads 1 >out 2>&1 || status=$?
+  timeout 40 "$qbnc" "${@:3}" --threads 1 >out 2>&1 || status=$?
   [[ $status == "$1" ]] && grep -q -- "$2" out && return
   echo "qbnc ${*:3} gave status $status, not $1 with '$2':" && head -c 600 out && exit 1
 }

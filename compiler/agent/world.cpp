@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <optional>
 
 #include "compiler/agent/branching.h"
 #include "compiler/graph/probabilities.h"
@@ -31,11 +32,12 @@ void tidy(Belief& belief) {
   // Where a few states come many times, adding them up first is far quicker than sorting them.
   const std::size_t end = belief.empty() ? 0 : std::ranges::max(belief, {}, &Belief::value_type::first).first + 1;
   if (4 * end < belief.size()) {
-    Belief sums(end);
-    for (const auto& [state, weight] : belief) sums[state] = {state + 1, sums[state].second + weight};
+    std::vector<std::optional<double>> sums(end);
+    for (const auto& [state, weight] : belief) sums[state] = sums[state].value_or(0) + weight;
     belief.clear();
-    for (const auto& [after, weight] : sums) {
-      if (after > 0) belief.emplace_back(after - 1, weight);
+    for (std::int32_t state = 0; const std::optional<double>& sum : sums) {
+      if (sum) belief.emplace_back(state, *sum);
+      ++state;
     }
   }
   std::ranges::sort(belief);

@@ -47,16 +47,21 @@ std::optional<std::size_t> NameIndex::find(std::string_view name) const {
 
 std::optional<std::size_t> NameIndex::find_loosely(std::string_view name) const {
   if (const auto exact = find(name)) return exact;
-  Maps own;
-  Maps& maps = maps_ ? *maps_ : own;
-  std::call_once(maps.has_loose, [&] {
+  const std::string key = loose_key(name);
+  if (!maps_) {
+    const auto fits = [&](std::string_view each) { return loose_key(each) == key; };
+    const auto found = std::ranges::find_if(names_, fits);
+    if (found == names_.end() || std::any_of(found + 1, names_.end(), fits)) return std::nullopt;
+    return found - names_.begin();
+  }
+  std::call_once(maps_->has_loose, [&] {
     for (std::size_t i = 0; i < names_.size(); ++i) {
-      const auto [entry, is_new] = maps.loose.try_emplace(loose_key(names_[i]), i);
+      const auto [entry, is_new] = maps_->loose.try_emplace(loose_key(names_[i]), i);
       if (!is_new) entry->second = ambiguous;
     }
   });
-  const auto found = maps.loose.find(loose_key(name));
-  return found == maps.loose.end() || found->second == ambiguous ? std::nullopt : std::optional(found->second);
+  const auto found = maps_->loose.find(key);
+  return found == maps_->loose.end() || found->second == ambiguous ? std::nullopt : std::optional(found->second);
 }
 
 Domain::Domain(std::vector<std::string> names) : names_(std::move(names)), index_({names_.begin(), names_.end()}) {}

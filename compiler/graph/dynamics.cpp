@@ -95,9 +95,11 @@ Network unroll(const Network& first, std::size_t steps, std::size_t skipped) {
 Network unroll_with_evidence(const Network& first, std::size_t steps, std::span<const NodeId> columns,
                              std::span<const State> cells, std::size_t skipped) {
   Network all = unroll(first, steps, skipped);
-  for (std::size_t cell = 0; cell < steps * columns.size(); ++cell) {
-    const NodeId node = unrolled_id(first.nodes.size(), cell / columns.size(), columns[cell % columns.size()]);
-    if (cells[cell] != unobserved) all.observations.push_back(make_observation(all, node, cells[cell], {}));
+  std::vector<NodeId> nodes(columns.size());
+  for (std::size_t step = 0; step < steps; ++step) {
+    std::ranges::transform(columns, nodes.begin(),
+                           [&](NodeId node) { return unrolled_id(first.nodes.size(), step, node); });
+    add_findings(all, nodes, cells.subspan(step * nodes.size(), nodes.size()));
   }
   return all;
 }

@@ -113,8 +113,11 @@ bool Propagator::narrow(Variable variable, const std::uint64_t* kept, std::uint3
     const std::uint64_t lost = words_[place + 1 + w] & ~kept[w];
     if (lost == 0) continue;
     // Plain x86-64 cannot count bits, and mostly a few go or all of them.
-    left -= ~lost == 0 ? 64 : 0;
-    for (std::uint64_t rest = ~lost == 0 ? 0 : lost; rest != 0; rest &= rest - 1) --left;
+    if (~lost == 0) {
+      left -= 64;
+    } else {
+      for (std::uint64_t rest = lost; rest != 0; rest &= rest - 1) --left;
+    }
     set(place + 1 + w, words_[place + 1 + w] ^ lost);
   }
   if (left == words_[place]) return true;
@@ -285,11 +288,19 @@ bool Propagator::filter_by_scan(std::uint32_t id) {
   std::uint64_t live = words_[first_live_ + id];
   std::uint64_t valid = 0;
   const auto [begin, end] = tuples_with_prefix(id);
-  const bool by_prefix = 4 * (end - begin) < live;
-  work += (by_prefix ? end - begin : live) / 4;
-  for (std::size_t t = begin; t < end && by_prefix; ++t) valid += note_if_valid(t) ? 1 : 0;
-  for (std::uint32_t* order = tuple_order_.data() + constraint.order; valid < live && !by_prefix;) {
-    note_if_valid(order[valid]) ? void(++valid) : std::swap(order[valid], order[--live]);
+  if (4 * (end - begin) < live) {
+    work += (end - begin) / 4;
+    for (std::size_t t = begin; t < end; ++t) valid += note_if_valid(t) ? 1 : 0;
+  } else {
+    work += live / 4;
+    std::uint32_t* order = tuple_order_.data() + constraint.order;
+    while (valid < live) {
+      if (note_if_valid(order[valid])) {
+        ++valid;
+      } else {
+        std::swap(order[valid], order[--live]);
+      }
+    }
   }
   if (valid == 0) return false;
   double combinations = 1;

@@ -32,7 +32,11 @@ class Layout {
       std::unique_ptr<antlr4::Token> token = std::move(ahead_.front());
       ahead_.pop_front();
       const std::size_t offset = token->getStartIndex();
-      token->getType() == Type::END&& source_.text[offset] != ';' ? newline(std::move(token)) : take(std::move(token));
+      if (token->getType() == Type::END && source_.text[offset] != ';') {
+        newline(std::move(token));
+      } else {
+        take(std::move(token));
+      }
       if (out_.size() < least_tokens || !open_.empty() || last_type() != Type::END) continue;
       insert(antlr4::Token::EOF, offset);
       take_piece(std::exchange(out_, {}));
