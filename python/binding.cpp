@@ -266,9 +266,9 @@ void bind_model(nb::module_& m) {
               const Array<double>& table) {
              return self.add_node(std::move(name), std::move(states), std::move(parents), to_vector(table));
            })
-      .def("observe", &Model::observe)
-      .def("intervene", &Model::intervene)
-      .def("add_likelihood", &Model::add_likelihood)
+      .def("observe", nb::overload_cast<NodeId, State>(&Model::observe))
+      .def("intervene", nb::overload_cast<NodeId, State>(&Model::intervene))
+      .def("add_likelihood", nb::overload_cast<NodeId, std::vector<double>>(&Model::add_likelihood))
       .def("unrolled", &Model::unrolled)
       .def("text",
            [](const Model& self, const std::string& name) {

@@ -189,6 +189,10 @@ void Model::add_likelihood(NodeId node, std::vector<double> weights) {
   qbn::add_likelihood(ModelData::edit(*this), node, std::move(weights));
 }
 
+void Model::observe(const std::string& condition) { qbn::observe(ModelData::edit(*this), condition); }
+void Model::intervene(const std::string& finding) { qbn::intervene(ModelData::edit(*this), finding); }
+void Model::add_likelihood(const std::string& finding) { qbn::add_likelihood(ModelData::edit(*this), finding); }
+
 Model Model::unrolled(std::size_t steps) const {
   if (!is_dynamic() || steps == 0) wrong_call("only a dynamic model can be unrolled, for at least one step");
   return ModelData::wrap({unroll(network_of(*this), steps)});

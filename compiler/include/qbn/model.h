@@ -36,7 +36,7 @@ class QBN_EXPORT Model {
   /// Names match as they do in data. An unknown one is an Error that suggests the nearest.
   [[nodiscard]] NodeId node(std::string_view name) const;
   [[nodiscard]] State state(NodeId node, std::string_view name) const;
-  /// As a cell of data: "", "?" and "NA" are `unobserved`, unless they are states.
+  /// As a cell of data: "yes" is true, and "", "NA" and the like are `unobserved`, unless they are states.
   [[nodiscard]] std::optional<State> find_state(NodeId node, std::string_view name) const;
   [[nodiscard]] const std::string& name(NodeId node) const;
   [[nodiscard]] const std::vector<std::string>& states(NodeId node) const;
@@ -55,6 +55,10 @@ class QBN_EXPORT Model {
   void observe(NodeId node, State state);
   void intervene(NodeId node, State state);
   void add_likelihood(NodeId node, std::vector<double> weights);
+  /// As the command line takes them: "BP != LOW", "s[2]=worn" and "test=0.2,0.7".
+  void observe(const std::string& condition);
+  void intervene(const std::string& finding);
+  void add_likelihood(const std::string& finding);
 
   /// A static copy of a dynamic model, where x at step 3 is x[3].
   [[nodiscard]] Model unrolled(std::size_t steps) const;

@@ -51,7 +51,10 @@ struct CaseTable {
   std::vector<std::size_t> lines;   ///< By row, for messages; if there are none, the rows count from 1.
   std::vector<std::size_t> starts;  ///< The first row of each sequence, if there may be several.
   std::uint64_t first_row = 0;      ///< For a part of a larger table, whose rows then draw the same samples.
+  /// A cell of `one_of(k)` says that its node is in one of the states `sets[k]`.
+  std::vector<std::vector<State>> sets;
 
+  [[nodiscard]] static constexpr State one_of(std::size_t set) { return unobserved - 1 - static_cast<State>(set); }
   [[nodiscard]] std::span<const State> row(std::size_t r) const {
     return std::span(cells).subspan(r * nodes.size(), nodes.size());
   }
@@ -62,8 +65,8 @@ struct Request {
   std::vector<std::string> only;           ///< Each is a node, or a list such as "a,x[1,2]"; "x" stands for all of x.
   std::string data;                        ///< A CSV file of cases, or "-".
   std::shared_ptr<const CaseTable> table;  ///< In place of a file.
-  std::vector<std::string> keep;
-  std::string by;                      ///< The file's column that says which sequence a row belongs to.
+  std::vector<std::string> keep;           ///< Each is a column of the file, or a list such as "a,b".
+  std::string by;                      ///< The file's column, or list of them, that says which sequence a row is in.
   std::optional<std::uint64_t> steps;  ///< To add after the data, or the most in a trial.
   std::optional<Method> method;        ///< By default Exact, or Policy for an agent.
   std::optional<std::uint64_t> samples;
@@ -79,6 +82,7 @@ struct Request {
   Engine engine = Engine::Auto;
   int threads = 1;
   Progress progress;
+  std::string encoding;  ///< Of the file, by a name that iconv knows; by default UTF-8.
 };
 
 /// See docs/learning.md.
