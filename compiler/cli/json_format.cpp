@@ -13,16 +13,16 @@ namespace {
 
 using Body = Heading::Body;
 
-std::string quoted(std::string_view text) {
+std::string json_string(std::string_view text) {
   rapidjson::StringBuffer buffer;
   rapidjson::Writer(buffer).String(text.data(), static_cast<rapidjson::SizeType>(text.size()));
   return {buffer.GetString(), buffer.GetSize()};
 }
 
-std::string key(std::string_view name) { return quoted(name) + ": "; }
+std::string key(std::string_view name) { return json_string(name) + ": "; }
 
 std::string state_piece(Body body, std::size_t position, const Node& node, State state) {
-  std::string name = quoted(node.domain->name(state));
+  std::string name = json_string(node.domain->name(state));
   if (body == Body::Assignment) return (position > 0 ? ", " : "") + key(node.name) + name;
   if (body == Body::Possible) return name;
   return (state > 0 ? ", " : (position > 0 ? "}, " : "") + key(node.name) + "{") + name + ": ";
@@ -53,17 +53,17 @@ class JsonFormat final : public Format {
       out.add(fmt::format_int(line.labels.at(i)).c_str());
     }
     for (std::size_t i = 0; i < line.kept.size(); ++i) {
-      member((i == 0 ? R"("keep": {)" : "") + heading_.kept[i] + quoted(line.kept[i]) +
+      member((i == 0 ? R"("keep": {)" : "") + heading_.kept[i] + json_string(line.kept[i]) +
              (i + 1 == line.kept.size() ? "}" : ""));
     }
     if (line.impossible) {
       member(R"("impossible": true)");
       return out.add("}\n");
     }
-    for (std::size_t i = 0; i < line.texts.size(); ++i) member(heading_.texts[i] + quoted(line.texts[i]));
+    for (std::size_t i = 0; i < line.texts.size(); ++i) member(heading_.texts[i] + json_string(line.texts[i]));
     if (!heading_.list.empty()) {
       std::vector<std::string> items(line.list.size());
-      std::ranges::transform(line.list, items.begin(), [](const std::string& item) { return quoted(item); });
+      std::ranges::transform(line.list, items.begin(), [](const std::string& item) { return json_string(item); });
       member(fmt::format("{}[{}]", key(heading_.list), fmt::join(items, ", ")));
     }
     if (heading_.body == Body::Assignment) {
@@ -83,7 +83,7 @@ class JsonFormat final : public Format {
       member(heading_.numbers[i]);
       std::isfinite(line.numbers[i]) ? out.add_number(line.numbers[i]) : out.add("null");
     }
-    if (!heading_.remark.empty()) member(key("note") + quoted(heading_.remark));
+    if (!heading_.remark.empty()) member(key("note") + json_string(heading_.remark));
     out.add("}\n");
   }
 
