@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "compiler/agent/window.h"
+#include "compiler/graph/findings.h"
 #include "compiler/sampling/forward.h"
 #include "compiler/sampling/neural.h"
 #include "compiler/sampling/neural_proposal.h"
@@ -143,7 +144,7 @@ class WeighingMind final : public Mind {
 
   Decision decide(const Situation& situation) override {
     Window window = make_window(world_, situation.history);
-    add_findings(window.network, window.past, findings_of(world_, situation.history));
+    add_findings(window.network, {window.past, findings_of(world_, situation.history)});
     const sampling::Run run{.samples = plan_.samples,
                             .cycles = plan_.cycles,
                             .seed = runtime::derive_key(situation.key, 1),

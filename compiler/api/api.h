@@ -30,14 +30,6 @@ struct WrittenModel {
 /// In the format that the extension of `path` gives. What that cannot hold is an Error that names it.
 WrittenModel write_model(const Network& network, const std::string& path);
 
-/// Each takes "node=state", or for a likelihood "node=0.2,0.7".
-void observe(Network& network, const std::string& finding);
-void intervene(Network& network, const std::string& finding);
-void add_likelihood(Network& network, const std::string& finding);
-void observe(Network& network, NodeId node, State state, Location location = {});
-void intervene(Network& network, NodeId node, State state, Location location = {});
-void add_likelihood(Network& network, NodeId node, std::vector<double> weights, Location location = {});
-
 constexpr std::array<std::string_view, 7> method_names{"exact",  "ancestral",       "weighted", "gibbs",
                                                        "neural", "neural-weighted", "policy"};
 constexpr std::array<std::string_view, 3> engine_names{"auto", "interpreter", "jit"};
@@ -47,7 +39,6 @@ inline bool has_data(const Request& request) { return !request.data.empty() || r
 inline bool has_sequences(const Request& request) {
   return !request.by.empty() || (request.table && !request.table->starts.empty());
 }
-std::unique_ptr<CaseReader> open_data(const Request& request, const Network& network);
 
 namespace exact {
 class Kernels;

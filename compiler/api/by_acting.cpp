@@ -4,7 +4,7 @@
 
 #include "compiler/agent/trials.h"
 #include "compiler/api/each_case.h"
-#include "compiler/elaborate/elaborate.h"
+#include "compiler/elaborate/conditions.h"
 #include "compiler/support/stopwatch.h"
 
 namespace qbn {
@@ -20,14 +20,16 @@ std::vector<agent::Step> read_history(const Question& question, const World& wor
   belief = {{world.before_start(), 1}};
   const agent::Step blank{unobserved, std::vector(agent.sensors.size(), unobserved)};
   if (has_data(question.request)) {
-    const auto data = open_data(question.request, question.network);
-    CaseReader& reader = *data;
+    CaseReader reader(question.request, question.network);
     for (CaseBlock block; reader.read(block, 1);) {
       agent::Step& step = history.emplace_back(blank);
       const Source place{reader.path(), {}, block.lines[0]};
       for (std::size_t c = 0; c < reader.nodes().size(); ++c) {
         const NodeId node = reader.nodes()[c];
         const auto sensor = std::ranges::find(agent.sensors, node);
+        if (is_set(block.cells[c]))
+          fail(whole(place), "an agent knows what it did and saw, so {} has one state or none",
+               question.network.nodes[node].name);
         if (node == agent.action) step.action = block.cells[c];
         if (sensor != agent.sensors.end()) step.sensors[sensor - agent.sensors.begin()] = block.cells[c];
         if (node != agent.action && sensor == agent.sensors.end() && block.cells[c] != unobserved) {
@@ -90,6 +92,16 @@ void simulate(Question& question, const World& world) {
 
 }  // namespace
 
+ExprPtr ending_of(const Request& request, const Network& network) {
+  if (request.until.empty()) return nullptr;
+  const Source source{"--until", request.until};
+  const Condition ending = elaborate_condition(network, source);
+  if (ending.names_steps ||
+      std::ranges::any_of(nodes_of(*ending.expr), [&](NodeId node) { return node >= network.nodes.size(); }))
+    fail(whole(source), "a trial ends by the nodes of its present step alone");
+  return ending.expr;
+}
+
 agent::Minds make_minds(const Request& request, const World& world, const std::vector<agent::Belief>& start) {
   const Method method = request.method.value_or(Method::Policy);
   if (method == Method::Policy) return agent::policy_minds(world, start, request.engine);
@@ -108,9 +120,7 @@ agent::Minds make_minds(const Request& request, const World& world, const std::v
 }
 
 void answer_by_acting(Question& question) {
-  const std::string& until = question.request.until;
-  const World world(question.network,
-                    until.empty() ? nullptr : elaborate_condition(question.network, "--until", until));
+  const World world(question.network, ending_of(question.request, question.network));
   if (question.method == Method::Neural) question.heading.remark = neural_remark;
   question.ask == Ask::Plan ? plan(question, world) : simulate(question, world);
 }

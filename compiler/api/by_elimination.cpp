@@ -110,9 +110,9 @@ class Elimination {
     question_.answers.statistic("circuit gates", std::to_string(weighted.circuit.size()));
     cases.for_each_in_batches(
         weighted.evaluator.lanes(), [&](const Cases::Batch& batch) { weighted.run(batch.rows, batch.rows_left); },
-        [&](int lane, circuit::Row row, const Line& line, Page& page) {
+        [&](int lane, Row row, const Line& line, Page& page) {
           const exact::Result result = weighted.read(lane, runtime::derive_key(task_.seed, line.labels[0]));
-          if (!result.impossible()) add_lines(task_, result, has_evidence_in(row.states), line, page);
+          if (!result.impossible()) add_lines(task_, result, has_evidence_in(row.cells), line, page);
           return !result.impossible();
         });
   }
@@ -151,7 +151,7 @@ class Elimination {
     // Rows from a pipe are answered as they come, and not held back until later ones arrive.
     const int threads = reader.path() == "-" ? 1 : question_.request.threads;
     task_.memory /= threads;
-    const std::vector<Variable> columns(reader.nodes().begin(), reader.nodes().end());
+    const std::vector<NodeId>& columns = reader.nodes();
     exact::BatchPlanner planner(task_, kernels_, base_, columns);
     runtime::Pool<exact::BatchSolver> solvers(
         [&] { return std::make_unique<exact::BatchSolver>(task_, kernels_, base_, columns); });
@@ -160,7 +160,7 @@ class Elimination {
       Job& job = jobs[slot];
       if (!reader.read(job.block, rows_in_block())) return false;
       const double rows_left = reader.rows_left() + static_cast<double>(job.block.rows);
-      job.batch = {job.block.cells, job.block.rows, job.block.first_row, rows_left / threads};
+      job.batch = {job.block.cells, job.block.rows, job.block.first_row, rows_left / threads, {}, job.block.sets.get()};
       planner.assign(job.batch, rows_left);
       question_.answers.progress(reader.share_read());
       return true;

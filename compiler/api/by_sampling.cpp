@@ -115,7 +115,6 @@ void answer_by_sampling(Question& question) {
   const bool is_chain = method == Method::Neural || method == Method::Gibbs;
   if (is_chain && question.ask == Ask::Evidence)
     wrong_call("a Markov chain cannot estimate the evidence; try --method weighted");
-  if (!is_chain && question.request.chains) wrong_call("--chains is for --method neural and gibbs");
   if (method == Method::Gibbs && chains_of(question) < 2)
     wrong_call("gibbs needs at least 2 chains to tell whether they agree");
   Heading& heading = question.heading;

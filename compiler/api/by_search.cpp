@@ -18,7 +18,6 @@ namespace qbn {
 namespace {
 
 using circuit::Circuit;
-using circuit::Row;
 
 constexpr double no_limit = std::numeric_limits<double>::infinity();
 

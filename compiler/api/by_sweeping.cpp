@@ -87,6 +87,7 @@ class Sweep {
 
   void advance(Piece& piece, std::size_t first, std::size_t rows) {
     sweeper_.steps_left = sequences_.rows_left() + static_cast<double>((steps_.rows - first) * (samples_left_ + 1));
+    sweeper_.sets = steps_.sets.get();
     sweeper_.advance(std::span(steps_.cells).subspan(first * width_, rows * width_), rows, piece.stretch);
     const std::size_t kept = question_.heading.kept.size();
     piece.kept.assign(steps_.kept.begin() + static_cast<std::ptrdiff_t>(first * kept),
@@ -125,6 +126,7 @@ class Sweep {
           exceed({}, most_steps, "steps in a sequence that is held in memory");
       }
       sweeper_.steps_left = sequences_.rows_left();
+      sweeper_.sets = steps_.sets.get();
       if (!sweeper_.look_ahead(steps_.cells, steps_.rows)) return find_impossible_step(piece);
       samples_left_ = job_ == Job::Samples ? samples_to_list(question_.request) : 1;
       done_ = steps_.rows;
@@ -151,6 +153,7 @@ class Sweep {
   bool find_impossible_step(Piece& piece) {
     if (!filter_) filter_.emplace(series(Job::Evidence), Engine::Auto);
     filter_->restart();
+    filter_->sets = steps_.sets.get();
     std::optional<std::size_t> found;
     for (done_ = 0; !found && done_ < steps_.rows; done_ += found.value_or(piece.stretch.rows)) {
       const std::size_t rows = std::min<std::size_t>(filter_->stretch_rows(), steps_.rows - done_);
@@ -176,9 +179,12 @@ class Sweep {
       // A filter holds only its latest rows. What is impossible in the last few is so in the whole.
       const std::uint64_t first_held = looks_ahead(job_) ? 0 : done_ - steps_.rows;
       const std::uint64_t first = std::max(first_held, step < most_explained ? 0 : step - most_explained / 4);
-      throw_impossible(unroll_with_evidence(question_.network, step + 1 - first, sequences_.nodes(),
-                                            std::span(steps_.cells).subspan((first - first_held) * width_), first),
-                       location, what);
+      throw_impossible(
+          unroll_with_evidence(
+              question_.network, step + 1 - first,
+              {sequences_.nodes(), std::span(steps_.cells).subspan((first - first_held) * width_), steps_.sets.get()},
+              first),
+          location, what);
     } catch (const Error& error) {
       impossible_ = error.status() == Status::Impossible
                         ? std::current_exception()
@@ -204,7 +210,7 @@ class Sweep {
       line.values = values.subspan(1);
       line.numbers = values.first(looks_ahead(job_) ? 0 : 1);
       for (std::size_t i = 0; i < states.size(); ++i)
-        states[i] = piece.stretch.states[(row + 1) * question_.network.nodes.size() + targets[i]];
+        states[i] = piece.stretch.states[(row + 1) * sweeper_.slice_size() + targets[i]];
       piece.page->add(line);
     }
   }
@@ -232,9 +238,9 @@ runtime::Program sweeping_program(const Question& question) {
   const Job job = job_of(question.ask);
   const std::vector<NodeId> columns =
       !has_data(question.request) ? std::vector<NodeId>{} : Sequences(question.network, question.request).nodes();
-  return temporal::write_step_program(
-             {question.network, job, columns, question.heading.nodes, memory_for(question.request)}, arithmetic_of(job))
-      .program;
+  return temporal::Sweeper({question.network, job, columns, question.heading.nodes, memory_for(question.request)},
+                           Engine::Interpreter)
+      .program();
 }
 
 }  // namespace qbn

@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "compiler/api/question.h"
-#include "compiler/circuit/circuit.h"
 #include "compiler/data/cases.h"
 #include "compiler/search/conflict.h"
 
@@ -24,12 +23,12 @@ class Cases {
   void for_each(const std::function<bool(const Line&)>& solve);
 
   struct Batch {
-    std::span<const circuit::Row> rows;
+    std::span<const Row> rows;
     double rows_left;
   };
   /// Gives `prepare` up to `most` rows at a time, and then calls `solve` for each by its position.
   void for_each_in_batches(std::size_t most, const std::function<void(const Batch&)>& prepare,
-                           const std::function<bool(int, circuit::Row, const Line&, Page&)>& solve);
+                           const std::function<bool(int, Row, const Line&, Page&)>& solve);
 
   /// For those who read the rows themselves. `finish` throws if any was impossible.
   void note_impossible(const CaseBlock& block, std::size_t row);
@@ -40,6 +39,7 @@ class Cases {
   std::uint64_t impossible_ = 0;
   std::size_t first_line_ = 0;
   std::vector<State> first_cells_;
+  std::shared_ptr<const StateSets> first_sets_;
 };
 
 }  // namespace qbn

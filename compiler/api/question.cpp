@@ -7,11 +7,13 @@
 #include <deque>
 #include <optional>
 
+#include "compiler/api/option_uses.h"
 #include "compiler/api/selection.h"
 #include "compiler/api/sequences.h"
 #include "compiler/codegen/jit.h"
 #include "compiler/exact/machine.h"
 #include "compiler/graph/dynamics.h"
+#include "compiler/graph/findings.h"
 #include "compiler/support/limits.h"
 #include "compiler/support/text.h"
 
@@ -81,10 +83,6 @@ void check_options(const AskInfo& info, Ask ask, const Network& network, const R
     wrong_call("--method policy is for plan and simulate");
   if (method != Method::Exact && !info.can_sample)
     wrong_call("--method {} gives marginals and samples; {} is always exact", method_name, info.name);
-  if (request.top != 1 && ask != Ask::Mpe && ask != Ask::Map)
-    wrong_call("--top is for mpe and map, not for {}", info.name);
-  if (!request.until.empty() && info.subject != Subject::Agent) wrong_call("--until is for plan and simulate");
-  if ((!request.keep.empty() || !request.by.empty()) && request.data.empty()) wrong_call("--keep and --by need --data");
   if (!network.is_dynamic() && (info.subject == Subject::Series || request.steps || has_sequences(request))) {
     wrong_call("{} is for dynamic networks, and this one has no time", info.subject == Subject::Series ? info.name
                                                                        : request.steps                 ? "--steps"
@@ -104,7 +102,8 @@ Network unroll_over_data(const Network& network, Request& request) {
   }
   request.data.clear();
   request.table.reset();
-  return unroll_with_evidence(network, steps.rows, sequences.nodes(), steps.cells);
+  require_steps(network, steps.rows);
+  return unroll_with_evidence(network, steps.rows, {sequences.nodes(), steps.cells, steps.sets.get()});
 }
 
 /// Checks every question before the first is answered.
@@ -123,27 +122,38 @@ class Agenda {
                       : network.is_dynamic()                 ? "smooth"
                                                              : "marginals"}});
     if (all.size() > 1 && request.data == "-") wrong_call("standard input can be read only once; choose one --query");
-    for (Asked& asked : all) add(network, request, answers, std::move(asked));
+    std::vector<Use> uses;
+    for (const Asked& asked : all) {
+      const Ask ask = find_ask(asked.query, request.queries.empty() ? Status::Fault : Status::WrongCall);
+      uses.push_back(
+          {ask, request.method.value_or(info_of(ask).subject == Subject::Agent ? Method::Policy : Method::Exact)});
+      if (asked.nodes.length > 0 && !request.only.empty())
+        wrong_call("--only and the query '{}' both name nodes; leave one out", asked.query.name);
+      if (asked.nodes.length > 0) refuse_idle_options({.given = {"only"}}, {&uses.back(), 1});
+    }
+    refuse_idle_options(request, uses);
+    for (std::size_t i = 0; i < all.size(); ++i) add(network, request, answers, std::move(all[i]), uses[i]);
   }
 
   std::vector<Question> questions;
 
  private:
-  void add(Network& model, Request request, Answers& answers, Asked asked) {
+  void add(Network& model, Request request, Answers& answers, Asked asked, Use use) {
     std::vector<NodeId>& targets = asked.query.targets;
-    const Ask ask = find_ask(asked.query, request.queries.empty() ? Status::Fault : Status::WrongCall);
+    const auto [ask, method] = use;
     const AskInfo& info = info_of(ask);
     check_options(info, ask, model, request);
-    const Method method = request.method.value_or(info.subject == Subject::Agent ? Method::Policy : Method::Exact);
+    const auto is_local = [&](const Finding& finding) {
+      const auto [first, last] = steps_of(model, finding);
+      return last - first < 2;
+    };
+    const bool can_sweep = ask == Ask::Samples || (ask == Ask::Evidence && model.is_dynamic() &&
+                                                   std::ranges::all_of(model.dynamics.front().findings, is_local));
     const bool stays_dynamic =
-        info.subject >= Subject::Series || (method == Method::Exact && (ask == Ask::Evidence || ask == Ask::Samples) &&
-                                            subject_of(ask, model, method) == Subject::Probability);
+        info.subject >= Subject::Series ||
+        (method == Method::Exact && can_sweep && subject_of(ask, model, method) == Subject::Probability);
     Network& network =
         model.is_dynamic() && !stays_dynamic ? unrolled_.emplace_back(unroll_over_data(model, request)) : model;
-    if (network.is_dynamic() && !network.dynamics.front().findings.empty()) {
-      fail(network.dynamics.front().findings[0].location, "{} takes the evidence of single steps from --data",
-           info.name);
-    }
     for (std::size_t i = 0, count = targets.size(); count > 0 && targets[i] + model.nodes.size() < network.nodes.size();
          ++i) {
       targets.emplace_back(targets[i] + model.nodes.size());
@@ -172,15 +182,10 @@ void dispatch(Question& question) {
 
 }  // namespace
 
-std::unique_ptr<CaseReader> open_data(const Request& request, const Network& network) {
-  if (request.table) return std::make_unique<CaseReader>(request.table);
-  std::vector<std::string> carried = request.keep;
-  if (!request.by.empty() && std::ranges::count(carried, request.by) == 0) carried.push_back(request.by);
-  return std::make_unique<CaseReader>(request.data, network, carried);
-}
-
 void check_request(const Request& request, const Network& network) {
   if (request.table && !request.data.empty()) wrong_call("the data is either a file or a table");
+  if ((!request.keep.empty() || !request.by.empty() || !request.encoding.empty()) && request.data.empty())
+    wrong_call("--keep, --by and --encoding need a file of --data");
   if (request.table) check_table(*request.table, network);
   if (request.threads < 1 || request.threads > 1024) wrong_call("threads must be from 1 to 1024");
   if (request.chains.value_or(1) < 1 || request.chains > 4096) wrong_call("chains must be from 1 to 4096");

@@ -63,6 +63,8 @@ void answer_exactly(Question& question);
 void answer_by_sampling(Question& question);
 
 exact::Task exact_task(Ask ask, const Network& network, const std::vector<NodeId>& nodes, const Request& request);
+/// The condition of --until, or null.
+ExprPtr ending_of(const Request& request, const Network& network);
 agent::Minds make_minds(const Request& request, const agent::World& world, const std::vector<agent::Belief>& start);
 
 runtime::Program sweeping_program(const Question& question);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <optional>
-#include <unordered_set>
+#include <set>
 
 #include "compiler/api/question.h"
 #include "compiler/data/cases.h"
@@ -34,9 +34,11 @@ class Sequences {
 
  private:
   bool has_row();
+  bool find_next();
 
   std::unique_ptr<CaseReader> reader_;
-  std::optional<std::size_t> by_;        ///< Among the kept columns.
+  const Network& network_;
+  std::span<const std::size_t> keys_;    ///< Among the kept columns.
   std::span<const std::size_t> starts_;  ///< Of this sequence and the later ones, in a table.
   std::uint64_t forecast_;
   std::uint64_t forecast_left_ = 0;
@@ -44,8 +46,10 @@ class Sequences {
   std::size_t position_ = 0;
   std::size_t rows_taken_ = 0;
   bool started_ = false;
-  std::string name_;
-  std::unordered_set<std::string> names_;
+  std::vector<std::string> name_;  ///< The kept cells of this sequence's first row, with all but the keys blank.
+  std::set<std::vector<std::string>> names_;
+  std::size_t steps_ = 0;
+  std::size_t most_steps_ = 0;
 };
 
 }  // namespace qbn

@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "compiler/api/question.h"
+#include "compiler/api/option_uses.h"
 #include "compiler/api/selection.h"
 #include "compiler/formats/writing.h"
 #include "compiler/graph/dynamics.h"
@@ -16,7 +16,10 @@ namespace {
 Picture sit_for_picture(const Network& network, Request request, std::optional<std::uint64_t> solution,
                         const Warn& warn) {
   const bool by_default = request.queries.empty() && !solution;
-  if (by_default && first_quasi_node(network) != nullptr) return {};
+  if (by_default && first_quasi_node(network) != nullptr) {
+    refuse_options_but(request, "the picture of a quasi model", {"only", "steps"});
+    return {};
+  }
   if (request.queries.empty()) request.queries = {by_default ? "marginals" : "solutions"};
   const std::string& query = request.queries[0];
   if (request.queries.size() > 1 ||
@@ -28,6 +31,7 @@ Picture sit_for_picture(const Network& network, Request request, std::optional<s
   if (query == "mpe") request.top = wanted;
   request.only.clear();
   request.steps.reset();
+  std::erase(request.given, "only");
   Picture picture;
   std::uint64_t lines = 0;
   // A listing sampler's threads would hand lines on out of turn.
@@ -50,6 +54,7 @@ Picture sit_for_picture(const Network& network, Request request, std::optional<s
 }  // namespace
 
 Network as_static(Network network, const Request& request) {
+  if (request.steps && !network.is_dynamic()) wrong_call("--steps is for dynamic networks, and this one has no time");
   return network.is_dynamic() ? unroll(network, request.steps.value_or(2)) : std::move(network);
 }
 

@@ -57,21 +57,15 @@ class Circuit {
   std::vector<GateId> first_literal_;
 };
 
-/// Evidence on shown variables: a state for each, or `unobserved`.
-struct Row {
-  std::span<const NodeId> nodes;
-  std::span<const State> states;
-
-  /// Calls `rule_out` with the leaf of each state that contradicts it.
-  template <class RuleOut>
-  void apply(const Circuit& circuit, RuleOut rule_out) const {
-    for (std::size_t c = 0; c < nodes.size(); ++c) {
-      for (State state = 0; states[c] != unobserved && state < circuit.sizes[nodes[c]]; ++state) {
-        if (state != states[c]) rule_out(circuit.literal(static_cast<Variable>(nodes[c]), state));
-      }
+/// Calls `rule_out` with the leaf of each state that contradicts a row, whose nodes are shown ones.
+template <class RuleOut>
+void apply_row(const Circuit& circuit, Row row, RuleOut rule_out) {
+  for (std::size_t c = 0; c < row.nodes.size(); ++c) {
+    for (State state = 0; row.cells[c] != unobserved && state < circuit.sizes[row.nodes[c]]; ++state) {
+      if (!row.allows(c, state)) rule_out(circuit.literal(static_cast<Variable>(row.nodes[c]), state));
     }
   }
-};
+}
 
 /// Follows one solution down from the root, taking the child of each OR that `choose` gives, and
 /// sets its shown variables in `states`. With `stops_inside`, it does not enter inner ORs.

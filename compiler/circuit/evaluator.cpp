@@ -95,7 +95,7 @@ void Evaluator::run(std::span<const Row> rows, bool backwards, double rows_left)
   for (const auto& [gate, weight] : circuit_.log_weights)
     std::ranges::fill(lanes_of(values_, gate), std::bit_cast<std::int64_t>(weight));
   for (std::size_t lane = 0; lane < rows.size(); ++lane)
-    rows[lane].apply(circuit_, [&](GateId leaf) { lanes_of(values_, leaf)[lane] = zero; });
+    apply_row(circuit_, rows[lane], [&](GateId leaf) { lanes_of(values_, leaf)[lane] = zero; });
 
   const double seconds_per_child = is_real() ? 60e-9 : 15e-9;
   code_.foresee(seconds_per_child * static_cast<double>(circuit_.children.size()) * std::ceil(rows_left / lanes_));

@@ -18,7 +18,7 @@ template <class Number>
 std::vector<Number> evaluate(const Circuit& circuit, Row row, bool keeps_all) {
   std::vector<Number> counts(circuit.size(), 1);
   counts[Circuit::never] = 0;
-  row.apply(circuit, [&](GateId leaf) { counts[leaf] = 0; });
+  apply_row(circuit, row, [&](GateId leaf) { counts[leaf] = 0; });
   std::vector<GateId> last_use(keeps_all ? 0 : circuit.size());
   for (GateId gate = 0; gate <= circuit.root && !keeps_all; ++gate) {
     for (const GateId child : circuit.children_of(gate)) last_use[child] = gate;

@@ -6,8 +6,8 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <utility>
 
+#include "compiler/api/evidence.h"
 #include "compiler/support/text.h"
 
 namespace qbn::cli {
@@ -70,19 +70,20 @@ std::span<const Option> option_table() {
       {nullptr, nullptr, "Model and evidence"},
       {"define,D", "NAME=VALUE", "replace a param with any expression",
        [](O& o, G g) { o.definitions.push_back(g.text); }},
-      {"observe", "NODE=STATE", "add evidence", [](O& o, G g) { o.observations.push_back(g.text); }},
+      {"observe", "NODE=STATE", "add evidence; also NODE=A|B, or any condition such as 'x != y'",
+       [](O& o, G g) { o.observations.push_back(g.text); }},
       {"do", "NODE=STATE", "intervene: cut the node from its parents and set it",
        [](O& o, G g) { o.interventions.push_back(g.text); }},
       {"likelihood", "NODE=0.2,0.7", "add soft evidence, a weight for each state",
        [](O& o, G g) { o.likelihoods.push_back(g.text); }},
       {"data", "FILE", "answer each row of a CSV file; - is standard input",
-       [](O& o, G g) {
-         if (!std::exchange(o.request.data, g.text).empty()) wrong_call("--data takes one file");
-       }},
-      {"keep", "COLUMN", "carry a column of the data to the output",
-       [](O& o, G g) { o.request.keep.push_back(g.text); }},
+       [](O& o, G g) { o.request.data = g.text; }},
+      {"encoding", "NAME", "that of the CSV file, such as windows-1252 or utf-16 (UTF-8)",
+       [](O& o, G g) { o.request.encoding = g.text; }},
+      {"keep", "A,B", "carry columns of the data to the output", [](O& o, G g) { o.request.keep.push_back(g.text); }},
 
-      {"by", "COLUMN", "split a time series into sequences by this column", [](O& o, G g) { o.request.by = g.text; }},
+      {"by", "A,B", "split a time series into sequences by these columns",
+       [](O& o, G g) { o.request.by += (o.request.by.empty() ? "" : ",") + g.text; }},
       {"steps", "N", "time steps to unroll or forecast after the data; for simulate, the most in a trial (200)",
        [](O& o, G g) { o.request.steps = g.whole(1); }},
 
@@ -172,13 +173,26 @@ std::string_view long_name(const Option& option) {
 void apply_option(std::string_view name, const std::string& text, Options& options) {
   const auto option = std::ranges::find(option_table(), name, long_name);
   if (name.empty() || option == option_table().end()) wrong_call("there is no option --{}", name);
+  constexpr auto lists = std::to_array<std::string_view>(
+      {"define", "observe", "do", "likelihood", "keep", "by", "query", "only", "inputs", "outputs"});
+  const auto [earlier, is_new] = options.given.try_emplace(std::string(name), text);
+  if (earlier->second != text && std::ranges::count(lists, name) == 0)
+    wrong_call("--{} is given twice, as '{}' and as '{}'", name, earlier->second, text);
+  if (option->value == nullptr && !text.empty()) wrong_call("--{} takes no value", name);
   option->apply(options, {name, text});
-  options.given.emplace_back(name);
+  if (is_new) options.request.given.emplace_back(name);
   options.learning.seed = options.request.seed;
 }
 
+void refuse_other_options(const Options& options, std::string_view job, std::string_view taken) {
+  const std::string names = fmt::format(" engine threads seed memory {} ", taken);
+  for (const std::string& name : options.request.given) {
+    if (names.find(" " + name + " ") == std::string::npos) wrong_call("--{} is not for {}", name, job);
+  }
+}
+
 void apply_evidence(const Options& options, Network& network) {
-  for (const std::string& finding : options.interventions) intervene(network, finding);
+  intervene(network, options.interventions);
   for (const std::string& finding : options.observations) observe(network, finding);
   for (const std::string& finding : options.likelihoods) add_likelihood(network, finding);
 }

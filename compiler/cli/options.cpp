@@ -34,32 +34,32 @@ std::vector<po::option> read_arguments(const std::vector<std::string>& arguments
   }
 }
 
-bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::count(names, name) > 0;
+std::string options_of(const Options& options) {
+  switch (options.command) {
+    case Command::Run:
+      return fmt::format("format stats emit{}{}{}", evidence_options, method_options, question_options);
+    case Command::Draw:
+      return fmt::format("output solution query only steps{}{}", evidence_options, method_options);
+    case Command::Convert:
+      return fmt::format("output restricted steps{}", evidence_options);
+    case Command::Fit:
+      return fmt::format("output format stats{}", learning_options);
+    case Command::Build:
+      return fmt::format("output inputs outputs target cpu steps{}", evidence_options);
+    case Command::Check:
+      return fmt::format("restricted{}{}", options.restricted ? " steps" : "", evidence_options);
+    case Command::Test:
+      return std::string(evidence_options);
+    default:
+      return {};
+  }
 }
 
 void check_options(const Options& options) {
+  refuse_other_options(options, command_names.at(static_cast<std::size_t>(options.command)),
+                       "define " + options_of(options));
   const bool fits = options.command == Command::Fit;
   const bool builds = options.command == Command::Build;
-  for (const std::string& name : options.given) {
-    const bool for_fit = is_among(name, {"refit", "prior", "starts", "rounds", "tolerance", "folds"});
-    const bool for_build = is_among(name, {"inputs", "outputs", "cpu"});
-    if ((for_fit && !fits) || (for_build && !builds)) wrong_call("--{} is for {}", name, for_fit ? "fit" : "build");
-    if (name == "target" && !fits && !builds) wrong_call("--target is for fit and build");
-    if (for_fit || for_build || is_among(name, {"define", "target", "output", "memory", "engine", "threads"})) continue;
-    if (fits && !is_among(name, {"data", "keep", "by", "seed", "format", "stats"}))
-      wrong_call("--{} is not for fit", name);
-    if (builds && !is_among(name, {"observe", "do", "likelihood", "steps"})) wrong_call("--{} is not for build", name);
-    const bool asks = options.command <= Command::Draw || fits;
-    if (!asks &&
-        !is_among(name, {"observe", "do", "likelihood", "steps", "restricted", "solution", "seed", "format", "stats"}))
-      wrong_call("--{} is not for {}", name, command_names.at(static_cast<std::size_t>(options.command)));
-  }
-  if (!options.output.empty() && (options.command < Command::Draw || options.command > Command::Build))
-    wrong_call("--output is for fit, build, draw and convert");
-  if (options.solution && options.command != Command::Draw) wrong_call("--solution is for draw");
-  if (options.restricted && options.command != Command::Check && options.command != Command::Convert)
-    wrong_call("--restricted is for check and convert");
   if (fits && !options.learning.target.empty() && options.learning.folds == 0) wrong_call("--target needs --folds");
   if (fits && options.output.empty() && options.learning.folds == 0)
     wrong_call("fit needs -o FILE for the fitted model, or - to print it");

@@ -1,6 +1,7 @@
 // The command line, read and checked.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "compiler/api/api.h"
@@ -30,7 +31,7 @@ struct Options {
   std::string output;
   learn::Settings learning;
   BuildOptions building;
-  std::vector<std::string> given;  ///< The options' names.
+  std::map<std::string, std::string> given;  ///< Each option's first value.
 };
 
 /// A mistake is an Error with Status::WrongCall.

@@ -2,11 +2,35 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "compiler/data/csv.h"
 #include "compiler/support/text.h"
 
 namespace qbn {
+
+namespace {
+
+bool is_among(const std::string& word, std::initializer_list<std::string_view> words) {
+  return std::ranges::count(words, word) > 0;
+}
+
+/// The other ways to write the states of a node that is true or false.
+std::optional<State> truth_in(const Domain& domain, const std::string& word) {
+  if (domain.size() != 2 || !domain.find_loosely("true") || !domain.find_loosely("false")) return std::nullopt;
+  if (is_among(word, {"yes", "y", "t"}) || parse_number(word) == 1) return domain.find_loosely("true");
+  if (is_among(word, {"no", "n", "f"}) || parse_number(word) == 0) return domain.find_loosely("false");
+  return std::nullopt;
+}
+
+std::vector<std::string_view> alternatives_in(std::string_view cell) {
+  std::vector<std::string_view> parts;
+  for (const auto& part : std::views::split(cell, '|'))
+    parts.push_back(without_quotes(trim({part.begin(), part.end()})));
+  return parts;
+}
+
+}  // namespace
 
 std::vector<std::size_t> edges_of(const CaseTable& table) {
   std::vector<std::size_t> all = table.starts.empty() && table.rows > 0 ? std::vector<std::size_t>{0} : table.starts;
@@ -18,7 +42,27 @@ std::optional<State> state_in_cell(const Domain& domain, std::string_view cell) 
   if (const auto exact = domain.find(cell)) return exact;
   const std::string_view text = unguarded(trim(cell));
   if (const auto loose = domain.find_loosely(text)) return loose;
-  return text.empty() || text == "?" || fold_case(text) == "na" ? std::optional(unobserved) : std::nullopt;
+  const std::string word = fold_case(text);
+  if (is_among(word, {"", "?", "na", "n/a", "#n/a", "null", "nan", "<na>"})) return unobserved;
+  return truth_in(domain, word);
+}
+
+std::vector<State> states_in_cell(const Domain& domain, std::string_view cell) {
+  std::vector<State> states;
+  for (const std::string_view part : alternatives_in(cell)) {
+    states.push_back(state_in_cell(domain, part).value_or(unobserved));
+    if (states.back() == unobserved) return {};
+  }
+  std::ranges::sort(states);
+  states.erase(std::ranges::unique(states).begin(), states.end());
+  return states;
+}
+
+std::string no_such_states(const Node& node, std::string_view cell) {
+  for (const std::string_view part : alternatives_in(cell)) {
+    if (!part.empty() && states_in_cell(*node.domain, part).empty()) return node.domain->no_such_state(part, node.name);
+  }
+  return node.domain->no_such_state(cell, node.name);
 }
 
 void check_state(const Node& node, State state) {
@@ -40,7 +84,18 @@ void check_table(const CaseTable& table, const Network& network) {
     has_column[node] = true;
   }
   for (std::size_t row = 0; row < table.rows; ++row) {
-    for (std::size_t c = 0; c < table.nodes.size(); ++c) check_state(network.nodes[table.nodes[c]], table.row(row)[c]);
+    for (std::size_t c = 0; c < table.nodes.size(); ++c) {
+      const Node& node = network.nodes[table.nodes[c]];
+      const State cell = table.row(row)[c];
+      if (!is_set(cell) || set_in(cell) >= table.sets.size()) {
+        check_state(node, cell);
+        continue;
+      }
+      for (const State state : table.sets[set_in(cell)]) {
+        if (state < 0 || state >= node.states())
+          fail({}, "{} has no state number {}, which a set lists", node.name, state);
+      }
+    }
   }
 }
 

@@ -17,6 +17,11 @@ std::vector<std::size_t> edges_of(const CaseTable& table);
 /// `unobserved` for a blank, and nothing if it is no state.
 std::optional<State> state_in_cell(const Domain& domain, std::string_view cell);
 
+/// The states of a cell such as "LOW|NORMAL", in rising order. Empty if some part of it is no state.
+std::vector<State> states_in_cell(const Domain& domain, std::string_view cell);
+/// The message for a cell that is none of these.
+std::string no_such_states(const Node& node, std::string_view cell);
+
 /// It may come from a user's program.
 void check_table(const CaseTable& table, const Network& network);
 void check_state(const Node& node, State state);

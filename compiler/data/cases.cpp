@@ -10,19 +10,28 @@
 
 namespace qbn {
 
-CaseReader::CaseReader(const std::string& path, const Network& network, std::span<const std::string> keep)
-    : path_(path) {
-  const std::string name = fold_case(path);
-  if (!name.ends_with(".evid") && !name.ends_with(".evid.gz")) {
-    csv_ = std::make_unique<CsvReader>(path);
-    read_header(network, keep);
-    return;
+CaseReader::CaseReader(const Request& request, const Network& network)
+    : network_(network), path_(request.table ? request.table->name : request.data), listed_(request.table) {
+  const std::string name = fold_case(path_);
+  if (listed_) {
+    nodes_ = listed_->nodes;
+    published_sets_ = {listed_, &listed_->sets};
+  } else if (name.ends_with(".evid") || name.ends_with(".evid.gz")) {
+    if (!request.keep.empty() || !request.by.empty() || !request.encoding.empty())
+      wrong_call("--keep, --by and --encoding are for CSV files, and {} is none", path_);
+    read_evidence_file();
+  } else {
+    csv_ = std::make_unique<CsvReader>(path_, request.encoding);
+    header_ = read_header(*csv_, network, request);
+    spellings_.resize(header_.columns.size());
+    for (const Header::Column& column : header_.columns) {
+      if (column.node) nodes_.push_back(*column.node);
+    }
   }
-  if (!keep.empty()) wrong_call("{} has no columns to keep", path);
-  read_evidence_file(network);
 }
 
-void CaseReader::read_evidence_file(const Network& network) {
+void CaseReader::read_evidence_file() {
+  const Network& network = network_;
   const SourcePtr source = read_source(path());
   const std::vector<UaiCase> cases = read_uai_evidence(*source, network);
   std::vector<std::size_t> columns(network.nodes.size());
@@ -51,78 +60,65 @@ void CaseReader::read_evidence_file(const Network& network) {
   listed_ = std::make_shared<const CaseTable>(std::move(all));
 }
 
-void CaseReader::read_header(const Network& network, std::span<const std::string> keep) {
-  const NameIndex node_names = index_nodes(network);
-  const NameIndex kept_names({keep.begin(), keep.end()});
-  const auto find = [](const NameIndex& names, std::string_view cell) {
-    const auto exact = names.find(cell);
-    return exact ? exact : names.find_loosely(unguarded(trim(cell)));
-  };
-  csv_->read_header([&](std::string_view cell) { return find(node_names, cell) || find(kept_names, cell); });
-  std::vector<bool> found(keep.size());
-  std::vector<bool> has_column(network.nodes.size());
-  for (std::size_t i = 0; i < csv_->size(); ++i) {
-    const std::string_view name = csv_->field(i);
-    require_utf8(i);
-    Field& field = fields_.emplace_back();
-    if (const auto kept = find(kept_names, name)) {
-      field.kept = found[*kept] = true;
-      kept_names_.emplace_back(unguarded(name));
-    }
-    if (const auto node = find(node_names, name)) {
-      if (has_column[*node]) fail(csv_->location(i), "there are two columns for {}", network.nodes[*node].name);
-      has_column[*node] = true;
-      field.node = &network.nodes[nodes_.emplace_back(*node)];
-    } else if (!field.kept && !name.empty()) {
-      const std::string near = suggestion(trim(name), node_names.names());
-      fail(
-          csv_->location(i), "the column '{}' is no node{}", name,
-          !near.empty() ? near : "; the first row must name the nodes, and --keep carries other columns to the output");
-    }
-  }
-  for (std::size_t i = 0; i < keep.size(); ++i) {
-    if (!found[i]) fail(csv_->location(), "there is no column '{}' to keep", keep[i]);
-  }
+State CaseReader::add_set(std::vector<State> states, std::size_t field) {
+  if (states.size() == 1) return states[0];
+  const auto [entry, is_new] = set_numbers_.try_emplace(std::move(states), sets_.size());
+  if (is_new) sets_.push_back(entry->first);
+  if (sets_.size() > limits::state_sets) exceed(csv_->location(field), limits::state_sets, "different sets of states");
+  return CaseTable::one_of(entry->second);
 }
 
-void CaseReader::require_utf8(std::size_t field) const {
-  if (find_invalid_utf8(csv_->field(field)))
-    fail(csv_->location(field), "this cell is not valid UTF-8; save the file as UTF-8");
-}
-
-State CaseReader::state_in(std::size_t position) {
-  const std::string_view cell = csv_->field(position);
-  if (cell.empty()) return unobserved;
-  Field& field = fields_[position];
-  const Domain& domain = *field.node->domain;
-  if (const auto exact = domain.find(cell)) return *exact;
-  if (const auto known = field.spellings.find(std::string(cell)); known != field.spellings.end()) return known->second;
-  const std::string_view text = unguarded(trim(cell));
-  const std::optional<State> state = state_in_cell(domain, cell);
-  if (!state) require_utf8(position);
-  if (!state) fail(csv_->location(position), "{}", domain.no_such_state(text, field.node->name));
+State CaseReader::cell_in(std::size_t field, const Node& node) {
+  const std::string_view text = csv_->field(field);
+  if (text.empty()) return unobserved;
+  if (const auto exact = node.domain->find(text)) return *exact;
+  auto& spellings = spellings_[field];
+  if (const auto known = spellings.find(std::string(text)); known != spellings.end()) return known->second;
+  std::optional<State> cell = state_in_cell(*node.domain, text);
+  if (!cell) {
+    require_utf8(*csv_, field);
+    std::vector<State> states = states_in_cell(*node.domain, unguarded(text));
+    if (states.empty()) fail(csv_->location(field), "{}", no_such_states(node, unguarded(trim(text))));
+    cell = add_set(std::move(states), field);
+  }
   constexpr std::size_t most_remembered = 100'000;
-  if (field.spellings.size() < most_remembered) field.spellings.emplace(cell, *state);
-  return *state;
+  if (spellings.size() < most_remembered) spellings.emplace(text, *cell);
+  return *cell;
+}
+
+// An index whose first cell is a state of some node with no column is more likely a column that lost its name.
+void CaseReader::check_unnamed(std::size_t field) const {
+  const std::string_view text = csv_->field(field);
+  const bool in_header = field < header_.columns.size();
+  const auto would_fit = [&](NodeId node) {
+    return network_.nodes[node].domain->find_loosely(text) && std::ranges::count(nodes_, node) == 0;
+  };
+  if (in_header && header_.columns[field].is_index &&
+      (has_rows_ || parse_number(text) || std::ranges::none_of(network_.all_nodes(), would_fit)))
+    return;
+  fail(csv_->location(field), "this cell is in column {}, which has no name in the header{}", field + 1,
+       in_header ? "; --keep '' carries it to the output" : "");
 }
 
 void CaseReader::add_row(CaseBlock& block, bool blank) {
-  for (std::size_t i = 0; i < std::max(fields_.size(), blank ? 0 : csv_->size()); ++i) {
+  const std::span<const Header::Column> columns = header_.columns;
+  for (std::size_t i = 0; i < std::max(columns.size(), blank ? 0 : csv_->size()); ++i) {
     const bool present = !blank && i < csv_->size();
-    if (i >= fields_.size() || (fields_[i].node == nullptr && !fields_[i].kept)) {
-      if (!present || csv_->field(i).empty()) continue;
-      fail(csv_->location(i), "this cell is in column {}, which has no name in the header{}", i + 1,
-           i < fields_.size() ? "; --keep '' carries it to the output" : "");
+    if (i >= columns.size() || (!columns[i].node && !columns[i].kept)) {
+      if (present && !csv_->field(i).empty()) check_unnamed(i);
+      continue;
     }
     if (!present && !blank)
-      fail(csv_->location(), "this row has {} cells, but the header has {}", csv_->size(), fields_.size());
-    if (fields_[i].node != nullptr) block.cells.push_back(present ? state_in(i) : unobserved);
-    if (!fields_[i].kept) continue;
+      fail(csv_->location(), "this row has {} cells, but the header has {}", csv_->size(), columns.size());
+    if (const std::optional<NodeId> node = columns[i].node)
+      block.cells.push_back(present ? cell_in(i, network_.nodes[*node]) : unobserved);
+    if (!columns[i].kept) continue;
     block.kept.emplace_back(present ? unguarded(csv_->field(i)) : "");
-    if (present) require_utf8(i);
+    if (present) require_utf8(*csv_, i);
   }
   block.lines.push_back(csv_->line() - (blank ? blank_lines_ : 0));
   ++block.rows;
+  has_rows_ = true;
 }
 
 // In a file of one column a blank line is an empty cell, but only if another row follows it.
@@ -138,7 +134,7 @@ bool CaseReader::read_row(CaseBlock& block) {
   if (!record_waits_) {
     if (!csv_->next()) return false;
     if (csv_->size() == 0) {
-      blank_lines_ += fields_.size() == 1 ? 1 : 0;
+      blank_lines_ += header_.columns.size() == 1 ? 1 : 0;
       return true;
     }
   }
@@ -164,8 +160,11 @@ bool CaseReader::read(CaseBlock& block, std::size_t most) {
     if (block.rows == 0) throw;
     fault_ = std::current_exception();
     block.cells.resize(block.rows * nodes_.size());
-    block.kept.resize(block.rows * kept_names_.size());
+    block.kept.resize(block.rows * kept_names().size());
   }
+  if (sets_.size() > (published_sets_ ? published_sets_->size() : 0))
+    published_sets_ = std::make_shared<const StateSets>(sets_);
+  block.sets = published_sets_;
   rows_ += block.rows;
   return block.rows > 0;
 }

@@ -1,11 +1,12 @@
 // A data file as rows of states.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <unordered_map>
 
 #include "compiler/data/case_table.h"
-#include "compiler/data/csv.h"
+#include "compiler/data/header.h"
 #include "compiler/graph/network.h"
 
 namespace qbn {
@@ -16,6 +17,7 @@ struct CaseBlock {
   std::vector<State> cells;     ///< By row and then column.
   std::vector<std::string> kept;
   std::vector<std::size_t> lines;
+  std::shared_ptr<const StateSets> sets;  ///< Those of all rows so far.
 
   [[nodiscard]] std::span<const State> row(std::size_t r) const { return slice(cells, r); }
   [[nodiscard]] std::span<const std::string> kept_in(std::size_t r) const { return slice(kept, r); }
@@ -29,13 +31,13 @@ struct CaseBlock {
 
 class CaseReader {
  public:
-  explicit CaseReader(std::shared_ptr<const CaseTable> table)
-      : path_(table->name), listed_(std::move(table)), nodes_(listed_->nodes) {}
-  /// `keep` names the columns to carry over; those need not be nodes.
-  CaseReader(const std::string& path, const Network& network, std::span<const std::string> keep);
+  /// The request's table, or its file.
+  CaseReader(const Request& request, const Network& network);
 
   [[nodiscard]] const std::vector<NodeId>& nodes() const { return nodes_; }
-  [[nodiscard]] const std::vector<std::string>& kept_names() const { return kept_names_; }
+  [[nodiscard]] const std::vector<std::string>& kept_names() const { return header_.kept_names; }
+  /// Among the kept columns, those that say which sequence a row is in.
+  [[nodiscard]] const std::vector<std::size_t>& keys() const { return header_.keys; }
   [[nodiscard]] const std::string& path() const { return path_; }
 
   /// Reads up to `most` rows, but from a pipe only those that have arrived. False at the end.
@@ -46,27 +48,27 @@ class CaseReader {
   [[nodiscard]] double share_read() const;
 
  private:
-  struct Field {
-    const Node* node = nullptr;
-    bool kept = false;
-    std::unordered_map<std::string, State> spellings;  ///< Those met so far that are not exact.
-  };
-
-  void read_header(const Network& network, std::span<const std::string> keep);
-  void read_evidence_file(const Network& network);
+  void read_evidence_file();
   bool read_row(CaseBlock& block);
   void add_row(CaseBlock& block, bool blank);
-  void require_utf8(std::size_t field) const;
-  State state_in(std::size_t field);
+  void check_unnamed(std::size_t field) const;
+  State cell_in(std::size_t field, const Node& node);
+  State add_set(std::vector<State> states, std::size_t field);
 
+  const Network& network_;
   std::string path_;
   std::unique_ptr<CsvReader> csv_;
   std::shared_ptr<const CaseTable> listed_;  ///< In place of a CSV file.
-  std::vector<Field> fields_;
+  Header header_;
   std::vector<NodeId> nodes_;
-  std::vector<std::string> kept_names_;
+  /// By field: the cells met so far that are not exactly a state's name.
+  std::vector<std::unordered_map<std::string, State>> spellings_;
+  std::map<std::vector<State>, std::size_t> set_numbers_;
+  StateSets sets_;
+  std::shared_ptr<const StateSets> published_sets_;  ///< A copy, since other threads read blocks meanwhile.
   std::uint64_t rows_ = 0;
   std::size_t blank_lines_ = 0;
+  bool has_rows_ = false;
   bool record_waits_ = false;
   std::exception_ptr fault_;
 };

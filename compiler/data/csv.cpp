@@ -19,11 +19,16 @@ bool needs_guard(std::string_view text) {
 
 }  // namespace
 
-CsvReader::CsvReader(const std::string& path) : file_(path), record_{path == "-" ? "stdin" : path, {}} {
+CsvReader::CsvReader(const std::string& path, const std::string& encoding)
+    : file_(path, encoding), record_{file_.name, {}} {
   start_parser(',');
   while (buffer_.size() < 3 && buffer_.find('\n') == std::string::npos && refill()) {
   }
-  position_ = buffer_.size() - skip_byte_order_mark(buffer_, record_.name).size();
+  try {
+    position_ = buffer_.size() - skip_byte_order_mark(buffer_, record_.name).size();
+  } catch (const Error&) {
+    fail({}, "{} is UTF-16 or is not text; {} utf-16", record_.name, encoding_advice);
+  }
 }
 
 CsvReader::~CsvReader() { csv_free(&parser_); }
@@ -43,22 +48,32 @@ bool CsvReader::refill() {
   buffer_.erase(0, std::exchange(position_, 0));
   const std::size_t kept = buffer_.size();
   if (kept > limits::record_bytes) exceed({}, limits::record_bytes, "bytes in line {} of {}", lines_ + 1, record_.name);
-  buffer_.resize(kept + std::max(piece, kept));
-  buffer_.resize(kept + file_.read(&buffer_[kept], buffer_.size() - kept));
+  ended_ = file_.append_to(buffer_, std::max(piece, kept)) == 0;
   bytes_read_ += static_cast<double>(buffer_.size() - kept);
-  ended_ = buffer_.size() == kept;
   return !ended_;
 }
 
 bool CsvReader::has_buffered_line() const {
-  return buffer_.find_first_of("\r\n", position_ + (after_return_ ? 1 : 0)) != std::string::npos;
+  const std::size_t start = after_return_ ? buffer_.find_first_not_of('\r', position_) : position_;
+  return start != std::string::npos &&
+         buffer_.find_first_of("\r\n", start + (after_return_ ? 1 : 0)) != std::string::npos;
+}
+
+// A line ends with \r\n, or with \r\r\n once a program on Windows has translated that a second time.
+void CsvReader::skip_rest_of_line_end() {
+  const auto has = [&](std::size_t ahead, char wanted) {
+    while (position_ + ahead >= buffer_.size() && refill()) {
+    }
+    return position_ + ahead < buffer_.size() && buffer_[position_ + ahead] == wanted;
+  };
+  const std::size_t length = has(0, '\n') ? 1 : has(0, '\r') && has(1, '\n') ? 2 : 0;
+  position_ += length;
 }
 
 std::optional<std::string_view> CsvReader::read_line() {
-  if (position_ == buffer_.size() && !refill()) return std::nullopt;
-  if (std::exchange(after_return_, false) && buffer_[position_] == '\n') {
-    ++position_;
-    return read_line();
+  if (std::exchange(after_return_, false)) skip_rest_of_line_end();
+  while (position_ == buffer_.size()) {
+    if (!refill()) return std::nullopt;
   }
   std::size_t length = 0;
   do {
@@ -93,10 +108,7 @@ bool CsvReader::next() {
   record_.text = *line;
   if (std::ranges::all_of(*line, [&](char c) { return c == ' ' || (c == '\t' && c != separator_); })) return true;
   while (!parse(*line)) {
-    if (malformed_)
-      fail(location(), "a quote is out of place: it can only enclose a whole cell, and is doubled inside one");
-    line = read_line();
-    if (!line) fail(location(), "a quote in this row is never closed");
+    if (malformed_ || !(line = read_line())) refuse_quote();
     record_.text.append("\n").append(*line);
     if (record_.text.size() > limits::record_bytes)
       exceed(location(), limits::record_bytes, "bytes in a row; is a quote left open?");
@@ -104,29 +116,63 @@ bool CsvReader::next() {
   return true;
 }
 
-void CsvReader::read_header(const std::function<bool(std::string_view)>& is_known) {
+bool CsvReader::read_any_record(const std::function<bool(std::string_view)>& is_known) {
   std::optional<std::string_view> line = read_line();
   // Spreadsheets write an empty row as its separators, and may name the separator first.
   while (line && (line->find_first_not_of(" " + std::string(separators)) == std::string_view::npos ||
                   (line->starts_with("sep=") && line->size() == 5))) {
     line = read_line();
   }
-  if (!line) fail({}, "{} is empty; it needs a header that names the nodes", record_.name);
-  std::pair<std::size_t, std::size_t> best_score;
-  char best = ',';
-  for (const char separator : separators) {
-    start_parser(separator);
-    if (!parse(*line)) continue;
-    std::pair<std::size_t, std::size_t> score{0, 0};
-    for (std::size_t i = 0; i < size(); ++i) score.first += is_known(field(i)) ? 1 : 0;
-    score.second = size();
-    if (score > best_score) std::tie(best_score, best) = std::pair(score, separator);
+  if (!line) return false;
+  record_.first_line = lines_;
+  record_.text = *line;
+  constexpr std::size_t most_lines = 100;
+  for (;;) {
+    std::pair<std::size_t, std::size_t> best_score;
+    char best = ',';
+    bool is_open = false;
+    for (const char separator : separators) {
+      start_parser(separator);
+      is_open = (!parse(record_.text) && !malformed_) || is_open;
+      std::pair<std::size_t, std::size_t> score{0, complete_ ? size() : 0};
+      for (std::size_t i = 0; i < score.second; ++i) score.first += is_known(field(i)) ? 1 : 0;
+      if (score > best_score) std::tie(best_score, best) = std::pair(score, separator);
+    }
+    // A quoted name may go on in the next line.
+    if (best_score.second > 0 || !is_open || lines_ - record_.first_line == most_lines || !(line = read_line())) {
+      start_parser(best);
+      parse(record_.text);
+      return true;
+    }
+    record_.text.append("\n").append(*line);
   }
-  start_parser(best);
-  position_ = line->data() - buffer_.data();
-  after_return_ = false;
-  --lines_;
-  next();
+}
+
+void CsvReader::read_header(const std::function<bool(std::string_view)>& is_known) {
+  if (!read_any_record(is_known)) fail({}, "{} is empty; it needs a header that names the nodes", record_.name);
+  const Source first = record_;
+  const char first_separator = separator_;
+  // Below the first row, numbers are more likely to be states than the names of nodes.
+  const auto is_header = [&] {
+    for (std::size_t i = 0; complete_ && i < size(); ++i) {
+      if (is_known(field(i)) && (line() == first.first_line || !parse_number(trim(field(i))))) return true;
+    }
+    return false;
+  };
+  constexpr int most_titles = 30;
+  for (int titles = 0; !is_header(); ++titles) {
+    if (titles < most_titles && read_any_record(is_known)) continue;
+    record_ = first;
+    start_parser(first_separator);
+    if (!parse(record_.text)) refuse_quote();
+    return;
+  }
+}
+
+void CsvReader::refuse_quote() const {
+  if (malformed_)
+    fail(location(), "a quote is out of place: it can only enclose a whole cell, and is doubled inside one");
+  fail(location(), "a quote in this row is never closed");
 }
 
 Location CsvReader::location(std::optional<std::size_t> field) const {

@@ -6,19 +6,21 @@
 #include <functional>
 #include <optional>
 
+#include "compiler/data/text_input.h"
 #include "compiler/support/error.h"
 
 namespace qbn {
 
 class CsvReader {
  public:
-  explicit CsvReader(const std::string& path);
+  CsvReader(const std::string& path, const std::string& encoding);
   CsvReader(const CsvReader&) = delete;
   CsvReader& operator=(const CsvReader&) = delete;
   ~CsvReader();
 
-  /// Reads the first record that is not blank. Its separator is whichever of , ; tab and | gives
-  /// the most fields that `is_known` accepts.
+  /// Reads the first record with a field that `is_known` accepts; the few before it are titles. Its
+  /// separator is whichever of , ; tab and | gives the most such fields. If there is none, the first
+  /// record is the header, and the rest of the file cannot be read.
   void read_header(const std::function<bool(std::string_view)>& is_known);
   /// False at the end. A blank line is a record of no fields.
   bool next();
@@ -38,18 +40,22 @@ class CsvReader {
  private:
   std::optional<std::string_view> read_line();
   bool refill();
+  void skip_rest_of_line_end();
   void start_parser(char separator);
+  /// Reads a record whose separator is not known yet. False at the end.
+  bool read_any_record(const std::function<bool(std::string_view)>& is_known);
   /// Whether the record is complete.
   bool parse(std::string_view line);
+  [[noreturn]] void refuse_quote() const;
 
-  InputFile file_;
+  TextInput file_;
   csv_parser parser_{};
   char separator_ = ',';
   std::string buffer_;
   std::size_t position_ = 0;
   bool after_return_ = false;
   bool ended_ = false;
-  double bytes_read_ = 0;
+  double bytes_read_ = 0;  ///< As UTF-8.
   std::size_t lines_ = 0;
   Source record_;
   std::string fields_;
@@ -57,6 +63,9 @@ class CsvReader {
   bool complete_ = false;
   bool malformed_ = false;
 };
+
+/// What to do about a file that is not UTF-8.
+constexpr const char* encoding_advice = "save the file as UTF-8, or name its encoding, as in --encoding";
 
 /// Quotes a cell if it needs that. Text that a spreadsheet would run as a formula gets an
 /// apostrophe before it, which `unguarded` takes off again.

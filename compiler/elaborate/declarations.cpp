@@ -59,9 +59,7 @@ const Scope& Declarations::load(const ModulePath& module, SourcePtr source, std:
       const ModulePath path = resolve_import(name.text, name.quoted, name.location);
       if (depth == 0 && path.library == nullptr) manuscript.imports.emplace_back(name.location, path.identity);
       const auto known = modules_.find(path.identity);
-      Names* names =
-          (known != modules_.end() ? *known->second : load(path, read_module(path, name.location, loading_), depth + 1))
-              .names;
+      Names* names = (known != modules_.end() ? *known->second : import(path, name.location, depth + 1)).names;
       if (std::ranges::count(scope.names->imports, names) == 0) scope.names->imports.push_back(names);
     });
   }
@@ -69,6 +67,34 @@ const Scope& Declarations::load(const ModulePath& module, SourcePtr source, std:
   if (imports_failed) report_.conclude();
   std::ranges::move(schedule(file.statements, scope, owners_.emplace_back(Owner{{}, scope.names})),
                     std::back_inserter(file_statements_));
+  return scope;
+}
+
+const Scope& Declarations::import(const ModulePath& module, Location location, std::size_t depth) {
+  SourcePtr source = read_module(module, location, loading_);
+  std::optional<Network> foreign = read_foreign_module(module, source, location, report_);
+  if (!foreign) return load(module, std::move(source), depth);
+  sources.push_back(std::move(source));
+  return *(modules_[module.identity] = &declare_foreign(std::move(*foreign), location));
+}
+
+const Scope& Declarations::declare_foreign(Network network, Location location) {
+  if (network.is_dynamic() && !evaluator_.dynamic)
+    fail(location, "this model is dynamic, so only a .dbn can import it");
+  if (nodes.size() + network.nodes.size() > limits::nodes) exceed(location, limits::nodes, "nodes");
+  const Scope& scope = open_block(nullptr);
+  scope.names->file = &files_.emplace_back();
+  const std::size_t first = nodes.size();
+  for (const Node& node : network.nodes) {
+    Family& family = families_.emplace_back(Family{node.name, node.location});
+    scope.names->bindings.try_emplace(family.name, Binding{&family, node.location});
+    const Deferred type{.progress = Deferred::Progress::Done, .value = {evaluator_.types().of(node), node.location}};
+    Member& member = members_.emplace_back(
+        Member{node.name, node.location, NodeId(nodes.size() * (evaluator_.dynamic ? 2 : 1)), type});
+    family.members.push_back(family.by_indices[{}] = &member);
+    nodes.emplace_back(&member, Placed{});
+  }
+  foreign_models.push_back({std::move(network), first});
   return scope;
 }
 

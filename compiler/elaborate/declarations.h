@@ -7,6 +7,7 @@
 
 #include "compiler/elaborate/elaborate.h"
 #include "compiler/elaborate/evaluator.h"
+#include "compiler/elaborate/foreign.h"
 #include "compiler/elaborate/modules.h"
 
 namespace qbn::elaborate {
@@ -32,7 +33,8 @@ class Declarations {
   const Scope& declare_main(SourcePtr source);
 
   std::vector<SourcePtr> sources;
-  std::vector<std::pair<Member*, Placed>> nodes;
+  std::vector<std::pair<Member*, Placed>> nodes;  ///< Those of foreign models have no statement.
+  std::vector<ForeignModel> foreign_models;
   std::vector<Placed> observations;
   std::vector<Placed> weights;
   std::vector<Placed> assertions;
@@ -52,6 +54,8 @@ class Declarations {
   };
 
   const Scope& load(const ModulePath& module, SourcePtr source, std::size_t depth);
+  const Scope& import(const ModulePath& module, Location location, std::size_t depth);
+  const Scope& declare_foreign(Network network, Location location);
   Scope& open_block(const Scope* parent);
   void bind(Names& names, const ast::Name& name, std::variant<Deferred, Routine, Family*> meaning);
   void bind_constants(Statements statements, const Scope& scope);

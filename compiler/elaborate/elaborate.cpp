@@ -24,6 +24,8 @@ std::vector<Override> read_overrides(std::span<const std::string> definitions, N
     if (split == std::string::npos) wrong_call("-D takes NAME=VALUE, and '{}' has no '='", definition);
     const Location whole = network.add_source("-D", definition);
     const std::string_view name = trim(whole.text().substr(0, split));
+    if (std::ranges::count(overrides, name, [](const Override& each) { return each.name.text(); }) > 0)
+      wrong_call("-D gives {} two values", name);
     overrides.push_back({{whole.source, static_cast<std::uint32_t>(name.data() - whole.text().data()),
                           static_cast<std::uint32_t>(name.size())},
                          parse_expression(*whole.source, split + 1)});
@@ -61,10 +63,11 @@ void add_nodes(const Declarations& declarations, Evaluator& evaluator, Slices& s
     if (!node.domain) node.domain = evaluator.types().boolean()->domain;
     if (evaluator.dynamic) network.nodes.push_back({"prev " + node.name, node.location, node.domain});
   }
+  for (const ForeignModel& model : declarations.foreign_models) add_foreign_model(model, evaluator.dynamic, slices);
   std::vector<State> scratch(network.nodes.size());
   std::uint64_t cells = 0;
   for (std::size_t i = 0; i < types.size(); ++i) {
-    if (!types[i]) continue;
+    if (!types[i] || declarations.nodes[i].second.statement == nullptr) continue;
     const NodeId id = declarations.nodes[i].first->node;
     const ast::Statement& statement = *declarations.nodes[i].second.statement;
     const auto define = [&](const ast::Expression& written, bool is_function) {
@@ -123,31 +126,6 @@ Network elaborate_model(SourcePtr source, const Loading& loading, bool dynamic, 
       report.attempt([&] { apply_fitted_block(block->expressions[0], model, report); });
   }
   return model;
-}
-
-ExprPtr elaborate_condition(const Network& network, const std::string& origin, const std::string& text) {
-  using namespace elaborate;
-  Evaluator evaluator(false);
-  const ast::File no_file;
-  Names names{.file = &no_file};
-  std::deque<Family> families;
-  std::deque<Member> members;
-  for (const NodeId id : network.all_nodes()) {
-    const Node& node = network.nodes[id];
-    List states;
-    for (const std::string& state : node.domain->names()) states.items.push_back(evaluator.types().constant(state, {}));
-    const TypePtr type = evaluator.types().of(share(std::move(states), {}));
-    const std::size_t split = node.name.ends_with(']') ? node.name.rfind('[') : std::string::npos;
-    const std::string_view stem = std::string_view(node.name).substr(0, split);
-    const auto [entry, is_new] = names.bindings.try_emplace(stem);
-    if (is_new) entry->second.meaning = &families.emplace_back(Family{std::string(stem)});
-    Family& family = *std::get<Family*>(entry->second.meaning);
-    Member& member =
-        members.emplace_back(Member{node.name, {}, id, {.progress = Deferred::Progress::Done, .value = {type, {}}}});
-    family.members.push_back(family.by_indices[node.name.substr(stem.size())] = &member);
-  }
-  const Source source{origin, text};
-  return to_condition(evaluator.evaluate(parse_expression(source, 0), {nullptr, &names}));
 }
 
 }  // namespace qbn

@@ -19,7 +19,4 @@ struct Loading {
 /// Faults go to `report`, and if there are any the Network is incomplete.
 Network elaborate_model(SourcePtr source, const Loading& loading, bool dynamic, Report& report);
 
-/// A condition on the nodes of any network, written as in the language.
-ExprPtr elaborate_condition(const Network& network, const std::string& origin, const std::string& text);
-
 }  // namespace qbn

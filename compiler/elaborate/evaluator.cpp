@@ -26,6 +26,16 @@ bool may_be(const Value& value, double code) {
   return !is_constant_scalar(value) || code_of(value) == code;
 }
 
+/// The first `parent @ weight` among some arguments, or in a list written there.
+const Expression* written_weight(std::span<const Expression> arguments) {
+  for (const Expression& each : arguments) {
+    if (each.kind == Kind::Chain && !each.operators.empty() && each.operators[0] == Operator::Weight) return &each;
+    const bool lists = each.kind == Kind::List || each.kind == Kind::Set;
+    if (const Expression* inner = lists ? written_weight(each.operands) : nullptr) return inner;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void Evaluator::enter(Location location) {
@@ -162,6 +172,8 @@ Value Evaluator::call(const Expression& expression, const Scope& scope, Expected
   if (call.controllers > 0 && call.name != "gate") fail(call.location, "only a gate has 'unless'");
   const Routine* routine = find_routine(scope, expression);
   if (routine == nullptr) {
+    if (const Expression* idle = call.name == "exclusive" ? written_weight(expression.operands) : nullptr)
+      warnings[idle->location.text().data()] = {idle->location, "this weight does nothing: exclusive is never noisy"};
     for (const Value& argument : call.arguments) {
       if (call.name != "len" && is_collection(argument)) spend(length_of(argument), call.location);
     }

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "compiler/formats/formats.h"
 #include "compiler/support/error.h"
 #include "compiler/support/text.h"
+#include "compiler/syntax/parse.h"
 
 namespace qbn::elaborate {
 
@@ -18,6 +20,8 @@ ModulePath resolve_import(std::string_view name, bool quoted, Location location)
   constexpr std::string_view folder = "stdlib/";
   constexpr std::string_view extension = ".qbn";
   if (quoted && !name.starts_with(folder)) {
+    if (find_format(std::string(name)) == nullptr)
+      fail(location, "only a model can be imported, and the name of one ends in {}", listing(model_extensions()));
     return file_module((std::filesystem::path(location.source->name).parent_path() / name).string());
   }
   if (name.starts_with(folder)) name.remove_prefix(folder.size());
@@ -37,6 +41,26 @@ ModulePath resolve_import(std::string_view name, bool quoted, Location location)
 SourcePtr read_module(const ModulePath& module, Location location, const Loading& loading) {
   if (module.library == nullptr) return loading.read_import(module.path, location);
   return std::make_shared<const Source>(Source{module.path, std::string(module.library->text), 1, true});
+}
+
+std::optional<Network> read_foreign_module(const ModulePath& module, const SourcePtr& source, Location location,
+                                           Report& report) {
+  const ModelFormat& format = format_of(module.path);
+  // A link may lend a model's name to any file.
+  if (format.read == nullptr && find_format(module.identity) == &format) return std::nullopt;
+  try {
+    Report own;
+    std::optional<Network> network;
+    if (format.read != nullptr) network = format.read(source, own);
+    if (format.read == nullptr) parse_file(*source, own);
+    for (Diagnostic& warning : own.conclude()) {
+      if (network) report.add(std::move(warning));
+    }
+    return network;
+  } catch (const Error& error) {
+    throw Error(error.status(), location,
+                fmt::format("this file does not read as a model; 'qbnc check {}' says why", module.path));
+  }
 }
 
 }  // namespace qbn::elaborate

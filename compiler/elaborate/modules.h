@@ -26,5 +26,8 @@ struct ModulePath {
 ModulePath resolve_import(std::string_view name, bool quoted, Location location);
 ModulePath file_module(const std::string& path);
 SourcePtr read_module(const ModulePath& module, Location location, const Loading& loading);
+/// Nothing for a module in the language. A file that proves to be no model is an Error that quotes none of it.
+std::optional<Network> read_foreign_module(const ModulePath& module, const SourcePtr& source, Location location,
+                                           Report& report);
 
 }  // namespace qbn::elaborate

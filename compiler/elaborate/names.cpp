@@ -4,6 +4,7 @@
 
 #include "compiler/elaborate/evaluator.h"
 #include "compiler/elaborate/selection.h"
+#include "compiler/elaborate/time.h"
 #include "compiler/support/text.h"
 
 namespace qbn::elaborate {
@@ -17,11 +18,6 @@ Family* family_of(const Binding* binding) {
   if (family == nullptr) return nullptr;
   for (const auto& run : std::exchange((*family)->pending, {})) run();
   return *family;
-}
-
-bool counts_from_one(const Family& family) {
-  return !family.members.empty() && family.members.front()->name.ends_with("[1]") &&
-         family.members.back()->name.ends_with(fmt::format("[{}]", family.members.size()));
 }
 
 bool shares_a_state(const Value& value, const StateType& type) {
@@ -181,30 +177,28 @@ Value Evaluator::index(const Expression& expression, const Scope& scope) {
   Family* family = family_at(expression.operands[0], scope);
   Value container = family != nullptr ? Value{} : evaluate(expression.operands[0], scope);
   const auto* list = container.as<List>();
-  if (list != nullptr && !list->is_earlier) family = list->family;
-  if (list != nullptr && list->is_earlier && list->family != nullptr && !counts_from_one(*list->family))
-    warnings[location.text().data()] = {
-        location,
-        fmt::format("this picks by position from 1, not by the indices of {0}; for those, write 'prev {0}[...]'",
-                    list->family->name)};
+  if (list != nullptr) family = list->family;
   if (family == nullptr) {
     for (const Expression& each : indices) container = subscript(container, evaluate(each, scope), location);
     return container;
   }
+  const auto pick = [&](const std::string& text) {
+    const Value found = member(*family, text, location);
+    return list != nullptr && list->is_earlier ? previous(found, location) : found;
+  };
   if (indices.size() == 1) {
     // A node as the index picks among the members: `x[choice]`.
     const Value picker = evaluate(indices[0], scope);
     if (const auto* node = picker.as<Formula>(); node != nullptr && node->type) {
       Record options;
       for (const Value& state : items_of({node->type, picker.location})) {
-        options.entries.push_back(
-            {spelling_of(state), state, member(*family, "[" + spelling_of(state) + "]", location)});
+        options.entries.push_back({spelling_of(state), state, pick("[" + spelling_of(state) + "]")});
       }
       return subscript(share(std::move(options), location), picker, location);
     }
-    return member(*family, "[" + spelling_of(picker) + "]", location);
+    return pick("[" + spelling_of(picker) + "]");
   }
-  return member(*family, indices_text(indices, scope), location);
+  return pick(indices_text(indices, scope));
 }
 
 Value Evaluator::field(const Expression& expression, const Scope& scope) {

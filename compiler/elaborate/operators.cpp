@@ -63,7 +63,10 @@ Value is_member(const Value& item, const Value& collection, Location location) {
   }
   if (item.is<Formula>() && item.as<Formula>()->expr->values) {
     const std::vector<Value> members = items_of(collection);
-    if (!members.empty() && std::ranges::all_of(members, is_constant_scalar))
+    const auto is_exact = [](const Value& each) {
+      return is_constant_scalar(each) && code_of(each) == std::floor(code_of(each));
+    };
+    if (!members.empty() && item.as<Formula>()->expr->bounds.whole && std::ranges::all_of(members, is_exact))
       return is_among_constants(item, members, location);
   }
   std::vector<Value> matches;
@@ -77,7 +80,7 @@ Value is_member(const Value& item, const Value& collection, Location location) {
 
 Value equals(const Value& left, const Value& right, Location location) {
   if (is_constant_scalar(left) && is_constant_scalar(right)) {
-    return {code_of(left) == code_of(right), location};
+    return {apply(Operation::Equal, code_of(left), code_of(right)) != 0, location};
   }
   if (left.is<Formula>() || right.is<Formula>() || (is_scalar(left) && is_scalar(right))) {
     check_comparable(left, right);

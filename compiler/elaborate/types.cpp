@@ -49,6 +49,14 @@ TypePtr Types::of(const Value& collection) {
   return type;
 }
 
+TypePtr Types::of(const Node& node) {
+  TypePtr& type = listed_[node.domain->names()];
+  if (type) return type;
+  std::vector<Value> states;
+  for (const std::string& name : node.domain->names()) states.push_back(constant(name, node.location));
+  return type = make(states);
+}
+
 TypePtr Types::make(const std::vector<Value>& states) {
   states_made_ += states.size();
   if (states_made_ > limits::all_states) exceed(states[0].location, limits::all_states, "states in all types");

@@ -18,6 +18,8 @@ class Types {
   TypePtr boolean();
   /// The type whose states are the items of a collection.
   TypePtr of(const Value& collection);
+  /// That of a node from outside the language.
+  TypePtr of(const Node& node);
 
  private:
   TypePtr make(const std::vector<Value>& states);

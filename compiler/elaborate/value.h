@@ -91,7 +91,7 @@ struct List {
   std::vector<Value> items;
   bool is_set = false;
   Family* family = nullptr;       ///< The indexed nodes that it lists, so that their indices still work.
-  bool is_earlier = false;        ///< It lists them one step earlier, and goes by position.
+  bool is_earlier = false;        ///< It lists them one step earlier.
   mutable bool is_named = false;  ///< Nothing in it is left for `name_unknowns`.
 };
 

@@ -18,14 +18,7 @@ constexpr double cell_alone = 3e-9;
 constexpr double cell_shared = 0.3e-9;
 constexpr double sharing_a_cell = 15e-9;
 constexpr std::size_t most_plans = 16;
-
-std::vector<Finding> findings_of(std::span<const Variable> columns, std::span<const State> row) {
-  std::vector<Finding> findings;
-  for (std::size_t c = 0; c < columns.size(); ++c) {
-    if (row[c] != unobserved) findings.push_back({columns[c], row[c]});
-  }
-  return findings;
-}
+constexpr std::ptrdiff_t most_shared_sets = 256;
 
 }  // namespace
 
@@ -35,7 +28,7 @@ std::size_t cells_of_functions(const FactorGraph& graph) {
   return cells;
 }
 
-BatchPlanner::BatchPlanner(const Task& task, Kernels& kernels, const Propagator& base, std::vector<Variable> columns)
+BatchPlanner::BatchPlanner(const Task& task, Kernels& kernels, const Propagator& base, std::vector<NodeId> columns)
     : task_(task),
       base_(base),
       probe_(task, kernels, base),
@@ -45,15 +38,16 @@ BatchPlanner::BatchPlanner(const Task& task, Kernels& kernels, const Propagator&
 const SharedPlan* BatchPlanner::plan_for(std::span<const State> row) const {
   for (const SharedPlan* shared : cheapest_first_) {
     const std::vector<Column>& columns = shared->plan.problem.columns;
+    const State unknown_set = CaseTable::one_of(shared->plan.problem.sets.size());
     std::size_t c = 0;
-    while (c < row.size() && (row[c] != unobserved || columns[c].may_be_blank)) ++c;
+    while (c < row.size() && (row[c] >= 0 || (columns[c].may_be_blank && row[c] > unknown_set))) ++c;
     if (c == row.size()) return shared;
   }
   return nullptr;
 }
 
 void BatchPlanner::assign(Batch& batch, double rows_left) {
-  const auto row = [&](std::size_t r) { return batch.cells.subspan(r * columns_.size(), columns_.size()); };
+  const auto row = [&](std::size_t r) { return batch.row(columns_, r).cells; };
   std::vector<std::size_t> alone;
   const auto assign_all = [&] {
     alone.clear();
@@ -69,15 +63,16 @@ void BatchPlanner::assign(Batch& batch, double rows_left) {
   if (alone.empty() || rows_alone_ < next_review_ || !base_.consistent()) return;
   next_review_ = 4 * rows_alone_;
 
+  if (batch.sets != nullptr)
+    sets_.assign(batch.sets->begin(), batch.sets->begin() + std::min(std::ssize(*batch.sets), most_shared_sets));
   std::map<Blanks, std::size_t> patterns;
   for (const std::size_t r : alone) {
     Blanks blanks(columns_.size());
-    for (std::size_t c = 0; c < blanks.size(); ++c)
-      ever_blank_[c] = (blanks[c] = row(r)[c] == unobserved) || ever_blank_[c];
+    for (std::size_t c = 0; c < blanks.size(); ++c) ever_blank_[c] = (blanks[c] = row(r)[c] < 0) || ever_blank_[c];
     ++patterns[blanks];
   }
   const double scale = rows_left / static_cast<double>(batch.rows);
-  const double seconds = seconds_alone(row(alone[alone.size() / 2]));
+  const double seconds = seconds_alone(batch.row(columns_, alone[alone.size() / 2]));
   const auto& [commonest, count] =
       *std::ranges::max_element(patterns, {}, [](const auto& entry) { return entry.second; });
   if (2 * count > alone.size()) {
@@ -92,9 +87,7 @@ void BatchPlanner::assign(Batch& batch, double rows_left) {
   assign_all();
 }
 
-double BatchPlanner::seconds_alone(std::span<const State> row) {
-  return cell_alone * probe_.cells_for(findings_of(columns_, row)) + planning_seconds();
-}
+double BatchPlanner::seconds_alone(Row row) { return cell_alone * probe_.cells_for(row) + planning_seconds(); }
 
 void BatchPlanner::plan_ahead(double tolerated) {
   if (!base_.consistent()) return;
@@ -121,8 +114,9 @@ void BatchPlanner::consider(const Blanks& blanks, double rows, double seconds_al
   constexpr std::size_t most_spelt_out = 20'000'000;
   if (cells_of_functions(task_.graph) > most_spelt_out) return;
   std::vector<Column> columns;
-  for (std::size_t c = 0; c < blanks.size(); ++c) columns.push_back({columns_[c], blanks[c]});
+  for (std::size_t c = 0; c < blanks.size(); ++c) columns.push_back({static_cast<Variable>(columns_[c]), blanks[c]});
   Problem problem = reduce(task_, base_, {}, std::move(columns));
+  problem.sets = sets_;
   const auto shared_seconds = [&](double cells) { return cells * (sharing_a_cell + cell_shared * rows); };
   // A better order seldom saves more than this, so a quick one can rule sharing out.
   constexpr double best_gain = 4;
@@ -176,7 +170,7 @@ Draws BatchSolver::draws_for(const Batch& batch, std::size_t row) const {
 }
 
 void BatchSolver::solve_alone(const Batch& batch, std::size_t row) {
-  cases.solve(findings_of(columns_, batch.cells.subspan(row * columns_.size(), columns_.size())), draws_for(batch, row),
+  cases.solve(batch.row(columns_, row), draws_for(batch, row),
               batch.plans[row] == nullptr
                   ? batch.rows_left * static_cast<double>(std::ranges::count(batch.plans, nullptr)) /
                         static_cast<double>(batch.rows)

@@ -21,12 +21,17 @@ struct Batch {
   std::uint64_t first_row = 0;
   double rows_left = 0;                  ///< An estimate for one thread, with these.
   std::vector<const SharedPlan*> plans;  ///< Null for a plan of its own.
+  const StateSets* sets = nullptr;       ///< Each batch's begin with those of the one before.
+
+  [[nodiscard]] Row row(std::span<const NodeId> columns, std::size_t r) const {
+    return {columns, cells.subspan(r * columns.size(), columns.size()), sets};
+  }
 };
 
 /// Sees the batches in order, so its choices depend on the data alone.
 class BatchPlanner {
  public:
-  BatchPlanner(const Task& task, Kernels& kernels, const Propagator& base, std::vector<Variable> columns);
+  BatchPlanner(const Task& task, Kernels& kernels, const Propagator& base, std::vector<NodeId> columns);
 
   /// `rows_left` is an estimate, with the batch's own.
   void assign(Batch& batch, double rows_left);
@@ -44,15 +49,16 @@ class BatchPlanner {
 
   [[nodiscard]] double planning_seconds() const;
   void consider(const Blanks& blanks, double rows, double seconds_alone);
-  double seconds_alone(std::span<const State> row);
+  double seconds_alone(Row row);
 
   const Task& task_;
   const Propagator& base_;
   CaseSolver probe_;
-  std::vector<Variable> columns_;
+  std::vector<NodeId> columns_;
   std::deque<SharedPlan> plans_;
   std::vector<const SharedPlan*> cheapest_first_;
   Blanks ever_blank_;
+  StateSets sets_;
   double rows_alone_ = 0;
   double next_review_ = 0;
 };
@@ -60,7 +66,7 @@ class BatchPlanner {
 /// For one thread.
 class BatchSolver {
  public:
-  BatchSolver(const Task& task, Kernels& kernels, const Propagator& base, std::span<const Variable> columns)
+  BatchSolver(const Task& task, Kernels& kernels, const Propagator& base, std::span<const NodeId> columns)
       : cases(task, kernels, base), task_(task), kernels_(kernels), columns_(columns) {}
 
   /// Gives `take` each row's position and result, in order.
@@ -75,7 +81,7 @@ class BatchSolver {
 
   const Task& task_;
   Kernels& kernels_;
-  std::span<const Variable> columns_;
+  std::span<const NodeId> columns_;
   std::vector<Result> results_;
   std::vector<std::pair<const SharedPlan*, std::vector<std::size_t>>> groups_;
   std::size_t window_start_ = 0;

@@ -4,25 +4,10 @@
 #include <cmath>
 
 #include "compiler/exact/case_solver.h"
+#include "compiler/graph/noisy.h"
 #include "compiler/graph/probabilities.h"
 
 namespace qbn::exact {
-namespace {
-
-double log_probability(const Node& node, State state, Assignment assignment) {
-  const auto& noisy = std::get<NoisyMax>(node.distribution);
-  if (state != noisy.state_of_level[0]) {
-    std::vector<double> row(node.states());
-    noisy_max_row(noisy, assignment, row);
-    return std::log(row[state]);
-  }
-  double sum = 0;
-  for (const Cause& cause : noisy.causes)
-    sum += evaluate(*cause.active, assignment) != 0 ? std::log(cause.levels[0]) : 0;
-  return sum;
-}
-
-}  // namespace
 
 std::vector<NodeId> wide_noisy_nodes(const Network& network) {
   std::vector<State> fixed(network.nodes.size(), unobserved);
@@ -57,7 +42,9 @@ Result best_by_bounds(const Network& network, std::span<const NodeId> targets, s
     std::vector<std::pair<double, std::size_t>> scored;
     for (std::size_t i = 0; i < bounds.log_probabilities.size(); ++i) {
       double& score = scored.emplace_back(bounds.log_probabilities[i], i).first;
-      for (const NodeId node : wide) score += log_probability(network.nodes[node], assignment(i)[node], assignment(i));
+      for (const NodeId node : wide)
+        score +=
+            log_probability(std::get<NoisyMax>(network.nodes[node].distribution), assignment(i)[node], assignment(i));
     }
     std::ranges::stable_sort(scored, std::greater{}, &std::pair<double, std::size_t>::first);
     const bool exhausted = scored.size() < task.count;

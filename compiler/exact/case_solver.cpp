@@ -71,26 +71,30 @@ void PlanSize::note(const PlanSize& other) {
 
 double bytes_of(const Demand& demand, int rows) { return sizeof(double) * demand.cells * rows + demand.list_bytes; }
 
-void CaseSolver::with_findings(std::span<const Finding> findings, const std::function<void()>& action) {
+void CaseSolver::with_findings(Row findings, const std::function<void()>& action) {
   const Propagator::Mark mark = state_.mark();
   const std::size_t observed = observed_.size();
   bool possible = state_.consistent();
-  for (const auto [variable, state] : findings) {
-    observed_.push_back(variable);
-    possible = possible && state_.fix(variable, state);
+  for (std::size_t c = 0; c < findings.nodes.size() && possible; ++c) {
+    const State cell = findings.cells[c];
+    if (cell == unobserved) continue;
+    const Variable variable = observed_.emplace_back(findings.nodes[c]);
+    if (!is_set(cell)) possible = state_.fix(variable, cell);
+    for (State state = 0; is_set(cell) && possible && state < task_.graph.sizes[variable]; ++state)
+      possible = findings.allows(c, state) || state_.exclude(variable, state);
   }
   if (possible && state_.propagate()) action();
   state_.undo(mark);
   observed_.resize(observed);
 }
 
-void CaseSolver::solve(std::span<const Finding> findings, const Draws& draws, double cases_left, Result& result) {
+void CaseSolver::solve(Row findings, const Draws& draws, double cases_left, Result& result) {
   cases_left_ = cases_left;
   result.log_evidence = Result{}.log_evidence;
   with_findings(findings, [&] { solve_here(draws, result); });
 }
 
-double CaseSolver::cells_for(std::span<const Finding> findings) {
+double CaseSolver::cells_for(Row findings) {
   double cells = 0;
   with_findings(findings, [&] { cells = find_order(reduced(), task_.roles, 1).cells; });
   return cells;
@@ -158,7 +162,7 @@ void CaseSolver::solve_by_cases(Variable cut, const Draws& draws, Result& result
   cases_left_ *= state_.size(cut);
   for (State state = 0; state < task_.graph.sizes[cut]; ++state) {
     Result part;
-    with_findings({{{cut, state}}}, [&] { solve_here({}, part); });
+    with_findings({{{NodeId(cut)}}, {&state, 1}}, [&] { solve_here({}, part); });
     shares.push_back(part.log_evidence);
     if (part.impossible()) continue;
     if (task_.goal == Goal::Best) {
@@ -185,7 +189,7 @@ void CaseSolver::draw_by_cases(Variable cut, std::span<const double> shares, con
       std::ranges::copy(sample, result.assignments.data() + *place++ * width);
     };
     Result part;
-    with_findings({{{cut, state}}},
+    with_findings({{{NodeId(cut)}}, {&state, 1}},
                   [&] { solve_here({places[state].size(), runtime::derive_key(draws.key, state), take}, part); });
   }
   if (!draws.take) return;

@@ -7,11 +7,6 @@
 
 namespace qbn::exact {
 
-struct Finding {
-  Variable variable;
-  State state;
-};
-
 /// The largest plan so far, for `--stats`.
 struct PlanSize {
   double terms = 0;
@@ -37,17 +32,17 @@ class CaseSolver {
       : task_(task), kernels_(kernels), state_(base) {}
 
   /// `cases_left` helps to decide whether compiling pays.
-  void solve(std::span<const Finding> findings, const Draws& draws, double cases_left, Result& result);
+  void solve(Row findings, const Draws& draws, double cases_left, Result& result);
 
   /// The cells that eliminating would touch for this case.
-  double cells_for(std::span<const Finding> findings);
+  double cells_for(Row findings);
 
   Machine machine;
   PlanSize size;
 
  private:
   /// Runs `action` with the findings in place, unless they are impossible.
-  void with_findings(std::span<const Finding> findings, const std::function<void()>& action);
+  void with_findings(Row findings, const std::function<void()>& action);
   [[nodiscard]] Problem reduced() const { return reduce(task_, state_, observed_, {}, Reduction::WideFunctions); }
   void solve_here(const Draws& draws, Result& result);
   void run(Problem problem, Schedule schedule, const Draws& draws, Result& result);

@@ -130,11 +130,16 @@ class PlanWriter {
       own.assign(table.kind == Kind::One ? 1 : 3 * table.cells - 1, 1);
       std::fill_n(own.begin(), 2 * table.cells - 1, 0);
       own[table.cells - 1] = 1;
-      values = own;
       if (table.kind == Kind::Indicator) {
+        // Each set of states follows.
+        for (const std::vector<State>& set : problem_.sets) {
+          for (State state = 0; state < problem_.sizes[table.scope[0]]; ++state)
+            own.push_back(std::ranges::count(set, problem_.original(table.scope[0], state)) > 0 ? 1 : 0);
+        }
         placement.strides = {1};
         slices_[id] = {table.source, 1};
       }
+      values = own;
     }
     store_constant(placement, values);
     if (is_batch() && table.kind == Kind::Input && std::ranges::count(values, 0.0) > 0) find_zeros(id, values);

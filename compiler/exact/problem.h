@@ -44,6 +44,7 @@ struct Problem {
   std::vector<Counted> counted;
   std::vector<std::int32_t> places;  ///< Each of their cells' place among the counts, or -1.
   std::vector<Column> columns;
+  StateSets sets;  ///< Those that the columns with blanks can take.
   /// By variable: the column that always gives its state, or -1. Those are never eliminated.
   std::vector<std::int32_t> given_by;
 

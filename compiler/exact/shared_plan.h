@@ -18,7 +18,7 @@ class SharedPlan {
   Reader reader;
 
  private:
-  /// By column, and then state plus one: its evidence word, or -1 if that state is impossible.
+  /// By column, and then cell, from the last set up: its evidence word, or -1 if that state is impossible.
   std::vector<std::vector<std::int32_t>> words_;
 };
 

@@ -36,18 +36,28 @@ constexpr auto formats = std::to_array<ModelFormat>({
     {".pomdp", read_pomdp, nullptr},
 });
 
+std::string extension_of(const std::string& path) {
+  const std::filesystem::path name = fold_case(path);
+  return (name.extension() == ".gz" ? name.stem() : name).extension();
+}
+
 }  // namespace
 
+const ModelFormat* find_format(const std::string& path) {
+  const auto* const found = std::ranges::find(formats, extension_of(path), &ModelFormat::extension);
+  return found == formats.end() ? nullptr : found;
+}
+
+std::vector<std::string> model_extensions() {
+  std::vector<std::string> known(formats.size());
+  std::ranges::transform(formats, known.begin(), &ModelFormat::extension);
+  return known;
+}
+
 const ModelFormat& format_of(const std::string& path) {
-  std::filesystem::path name = fold_case(path);
-  if (name.extension() == ".gz") name = name.stem();
-  if (!name.has_extension()) return formats[0];
-  const auto* const found = std::ranges::find(formats, name.extension().string(), &ModelFormat::extension);
-  if (found != formats.end()) return *found;
-  std::vector<std::string> known;
-  known.reserve(formats.size());
-  for (const ModelFormat& format : formats) known.emplace_back(format.extension);
-  fail({}, "{} is in no format that qbnc knows: there are {}", path, listing(known));
+  if (const ModelFormat* found = find_format(path)) return *found;
+  if (extension_of(path).empty()) return formats[0];
+  fail({}, "{} is in no format that qbnc knows: there are {}", path, listing(model_extensions()));
 }
 
 }  // namespace qbn

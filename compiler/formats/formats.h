@@ -14,5 +14,8 @@ struct ModelFormat {
 
 /// In any letter case, and past any ".gz". A name with no extension is a .qbn.
 const ModelFormat& format_of(const std::string& path);
+/// Null unless the name has a model's extension.
+const ModelFormat* find_format(const std::string& path);
+std::vector<std::string> model_extensions();
 
 }  // namespace qbn

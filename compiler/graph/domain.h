@@ -3,6 +3,7 @@
 
 #include <qbn/request.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -14,6 +15,24 @@ namespace qbn {
 
 /// A state for each node of a Network.
 using Assignment = std::span<const State>;
+
+/// What the cells below `unobserved` stand for; see CaseTable::sets.
+using StateSets = std::vector<std::vector<State>>;
+
+constexpr bool is_set(State cell) { return cell < unobserved; }
+constexpr std::size_t set_in(State cell) { return CaseTable::one_of(0) - cell; }
+
+/// The evidence of one case: for each of some nodes a state, `unobserved`, or a set of states.
+struct Row {
+  std::span<const NodeId> nodes;
+  std::span<const State> cells;
+  const StateSets* sets = nullptr;
+
+  [[nodiscard]] bool allows(std::size_t column, State state) const {
+    const State cell = cells[column];
+    return is_set(cell) ? std::ranges::count((*sets)[set_in(cell)], state) > 0 : cell == unobserved || cell == state;
+  }
+};
 
 /// Finds names as people type them.
 class NameIndex {

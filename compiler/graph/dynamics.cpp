@@ -1,9 +1,12 @@
 #include "compiler/graph/dynamics.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
+#include "compiler/graph/findings.h"
 #include "compiler/support/limits.h"
+#include "compiler/support/text.h"
 
 namespace qbn {
 
@@ -54,7 +57,18 @@ Node renumber(Node node, const std::function<NodeId(NodeId)>& numbers) {
   return node;
 }
 
-Network unroll(const Network& first, std::size_t steps, std::size_t skipped) {
+std::optional<std::pair<std::string_view, std::size_t>> split_step(const Network& network, std::string_view name) {
+  const std::size_t open = name.rfind('[');
+  if (!network.is_dynamic() || open == std::string_view::npos || !name.ends_with(']')) return std::nullopt;
+  const double step = parse_number(trim(name.substr(open + 1, name.size() - open - 2))).value_or(0);
+  if (step < 1 || step != std::floor(step)) return std::nullopt;
+  constexpr std::uint64_t most_nodes = 1'000'000'000;
+  if (step * static_cast<double>(network.nodes.size()) > most_nodes)
+    exceed({}, most_nodes, "nodes in the steps up to {}", name);
+  return std::pair(name.substr(0, open), static_cast<std::size_t>(step) - 1);
+}
+
+Network unroll_with_evidence(const Network& first, std::size_t steps, Row rows, std::size_t skipped) {
   const Dynamics& dynamics = first.dynamics.front();
   const std::size_t size = first.nodes.size();
   if (size == 0) fail({}, "the model has no nodes");
@@ -85,23 +99,22 @@ Network unroll(const Network& first, std::size_t steps, std::size_t skipped) {
       all.potentials.push_back(std::move(potential));
     }
   }
-  for (const auto& [step, node, state, location] : dynamics.findings) {
-    if (step > steps) fail(location, "there is no step {}: only {} are unrolled", step, steps);
-    all.observations.push_back(make_observation(all, unrolled_id(size, step - 1, node), state, location));
+  for (const Finding& finding : dynamics.findings) {
+    const auto [from, to] = steps_of(first, finding);
+    if (from >= skipped && to < skipped + steps)
+      add_finding(all, renumber(finding, [&](NodeId node) { return NodeId(node - skipped * size); }));
+  }
+  std::vector<NodeId> nodes(rows.nodes.size());
+  for (std::size_t step = 0; step < steps; ++step) {
+    std::ranges::transform(rows.nodes, nodes.begin(), [&](NodeId node) { return unrolled_id(size, step, node); });
+    add_findings(all, {nodes, rows.cells.subspan(step * nodes.size(), nodes.size()), rows.sets});
   }
   return all;
 }
 
-Network unroll_with_evidence(const Network& first, std::size_t steps, std::span<const NodeId> columns,
-                             std::span<const State> cells, std::size_t skipped) {
-  Network all = unroll(first, steps, skipped);
-  std::vector<NodeId> nodes(columns.size());
-  for (std::size_t step = 0; step < steps; ++step) {
-    std::ranges::transform(columns, nodes.begin(),
-                           [&](NodeId node) { return unrolled_id(first.nodes.size(), step, node); });
-    add_findings(all, nodes, cells.subspan(step * nodes.size(), nodes.size()));
-  }
-  return all;
+Network unroll(const Network& first, std::size_t steps) {
+  require_steps(first, steps);
+  return unroll_with_evidence(first, steps, {});
 }
 
 }  // namespace qbn

@@ -21,11 +21,13 @@ inline NodeId unrolled_id(std::size_t slice_size, std::size_t step, NodeId node)
   return NodeId(node < slice_size ? step * slice_size + node : step * slice_size + node - 2 * slice_size);
 }
 
+/// Takes a name such as "x[3]" apart into "x" and the step from 0, if the network is dynamic.
+std::optional<std::pair<std::string_view, std::size_t>> split_step(const Network& network, std::string_view name);
+
 /// A static network of so many slices. Node x at step 3 is named x[3].
-/// With `skipped` steps, it starts after those, and anything is possible at its first step.
-Network unroll(const Network& first, std::size_t steps, std::size_t skipped = 0);
-/// `cells` has the states of `columns`, row after row, for at least so many steps.
-Network unroll_with_evidence(const Network& first, std::size_t steps, std::span<const NodeId> columns,
-                             std::span<const State> cells, std::size_t skipped = 0);
+Network unroll(const Network& first, std::size_t steps);
+/// The cells of `rows` go row after row, for at least so many steps. It starts after the `skipped`
+/// steps, with anything possible at its first one, and has only the findings that lie within it.
+Network unroll_with_evidence(const Network& first, std::size_t steps, Row rows, std::size_t skipped = 0);
 
 }  // namespace qbn

@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <unordered_set>
 
+#include "compiler/graph/decimal.h"
+
 namespace qbn {
 namespace {
 
@@ -136,21 +138,26 @@ ExprPtr make_expr(Operation operation, std::vector<ExprPtr> operands) {
 ExprPtr make_not(ExprPtr operand) { return make_expr(Operation::Equal, {std::move(operand), make_constant(0)}); }
 
 double apply(Operation operation, double a, double b) {
+  // Most formulas count, and whole numbers need no mending.
+  const auto is_small_whole = [](double x) { return std::abs(x) < 0x1p31 && x == static_cast<std::int32_t>(x); };
+  const bool plain = is_small_whole(a) && is_small_whole(b);
+  using Decimals = decimal::Arithmetic<double>;
+  if (!plain && operation >= Operation::Equal) a = Decimals::beside(a, b);
   switch (operation) {
     case Operation::Abs:
       return std::abs(a);
     case Operation::Floor:
       return std::floor(a);
     case Operation::Add:
-      return a + b;
+      return plain ? a + b : Decimals{}.add(a, b);
     case Operation::Subtract:
-      return a - b;
+      return plain ? a - b : Decimals{}.subtract(a, b);
     case Operation::Multiply:
-      return a * b;
+      return plain ? a * b : Decimals{}.multiply(a, b);
     case Operation::Divide:
-      return a / b;
+      return plain ? a / b : Decimals{}.divide(a, b);
     case Operation::Modulo:
-      return a - b * std::floor(a / b);
+      return plain ? a - b * std::floor(a / b) : Decimals{}.modulo(a, b);
     case Operation::Min:
     case Operation::And:
       return a < b ? a : b;

@@ -58,7 +58,7 @@ ExprPtr make_state_test(NodeId node, State states, State state);
 ExprPtr make_expr(Operation operation, std::vector<ExprPtr> operands);
 ExprPtr make_not(ExprPtr operand);
 
-/// One step of an operation that folds, or a unary operation on `a`.
+/// One step of an operation that folds, or a unary operation on `a`. See decimal.h for the rounding.
 double apply(Operation operation, double a, double b = 0);
 double evaluate(const Expr& expr, Assignment assignment);
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "compiler/graph/logic.h"
+#include "compiler/graph/noisy.h"
 #include "compiler/graph/probabilities.h"
 #include "compiler/graph/terms.h"
 #include "compiler/support/limits.h"
@@ -42,8 +43,11 @@ class LevelChain {
   void add(const Cause& cause, bool may_split) {
     Term active = terms_.of(*cause.active);
     // Real probabilities hardly ever repeat, so the chain draws the level so far and goes on from that.
-    if (may_split && !term_.scope.empty() && !active.scope.empty() && term_.scope.back() != active.scope.back() &&
-        term_.scope.size() > 1) {
+    // It also does so before a product could underflow, since inference can multiply factors in logarithms.
+    const bool widens = term_.scope.size() > 1 && !active.scope.empty() && term_.scope.back() != active.scope.back();
+    least_ *= least_positive(cause.levels);
+    if (may_split && (widens || least_ < least_noisy_product)) {
+      least_ = least_positive(cause.levels);
       const Variable helper = terms_.add_helper(static_cast<State>(levels_));
       terms_.distribute(helper, std::move(term_),
                         [&](double position, std::span<double> row) { std::ranges::copy(at(position), row.begin()); });
@@ -94,6 +98,7 @@ class LevelChain {
   std::map<std::vector<double>, double> positions_;
   std::vector<const std::vector<double>*> seen_;
   Term term_;
+  double least_ = 1;  ///< No positive probability of the term is smaller.
 };
 
 /// `place_of` takes the row that a combination comes to.

@@ -59,16 +59,6 @@ std::optional<std::pair<NodeId, State>> fixed_state(const Expr& condition) {
   return std::pair(condition.node, static_cast<State>(state));
 }
 
-Observation make_observation(const Network& network, NodeId node, State state, Location location) {
-  return {make_state_test(node, network.nodes[node].states(), state), location, describe(network, {{node}}, {{state}})};
-}
-
-void add_findings(Network& network, std::span<const NodeId> nodes, std::span<const State> states) {
-  for (std::size_t c = 0; c < nodes.size(); ++c) {
-    if (states[c] != unobserved) network.observations.push_back(make_observation(network, nodes[c], states[c], {}));
-  }
-}
-
 std::vector<bool> relevant_nodes(const Network& network, std::span<const NodeId> nodes) {
   std::vector<NodeId> wanted(nodes.begin(), nodes.end());
   for (const Observation& observation : network.observations) collect_nodes(*observation.condition, wanted);

@@ -85,6 +85,18 @@ struct Potential {
   Location location;
 };
 
+/// Cuts a node from its parents, and sets it.
+struct Intervention {
+  NodeId node;
+  State state;
+};
+
+/// A piece of evidence from outside the model.
+struct Finding {
+  std::variant<Observation, Potential, Intervention> what;
+  Location location;
+};
+
 struct Query {
   std::string name;
   std::vector<NodeId> targets;  ///< Empty for all nodes.
@@ -144,15 +156,7 @@ struct Dynamics {
   /// earlier: a root that has no distribution and is not in `order`.
   Network later;
   std::optional<Agent> agent;
-
-  /// Evidence on one step of the unrolled network.
-  struct Finding {
-    std::size_t step;  ///< From 1.
-    NodeId node;
-    State state;
-    Location location;
-  };
-  std::vector<Finding> findings;
+  std::vector<Finding> findings;  ///< On single steps, with the ids of the unrolled network.
 
   /// The nodes that the next step depends on, in order.
   [[nodiscard]] std::vector<NodeId> interface() const;
@@ -166,11 +170,6 @@ void sort_nodes(Network& network, Report& report);
 
 /// The state that an observation fixes its node in, if it is of that simple kind.
 std::optional<std::pair<NodeId, State>> fixed_state(const Expr& condition);
-
-Observation make_observation(const Network& network, NodeId node, State state, Location location);
-
-/// Observes each of the nodes whose state is not `unobserved`.
-void add_findings(Network& network, std::span<const NodeId> nodes, std::span<const State> states);
 
 /// Flags `nodes`, all nodes that evidence reads, and their ancestors.
 std::vector<bool> relevant_nodes(const Network& network, std::span<const NodeId> nodes);

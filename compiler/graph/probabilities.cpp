@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "compiler/support/limits.h"
@@ -49,6 +50,9 @@ void take_maximum(std::span<double> levels, std::span<const double> other) {
     const double here = levels[level];
     other_up_to += other[level];
     levels[level] = here * other_up_to + below * other[level];
+    // What is too rare for a double must at least stay possible.
+    if ((here > 0 && other_up_to > 0) || (below > 0 && other[level] > 0))
+      levels[level] = std::max(levels[level], std::numeric_limits<double>::min());
     below += here;
   }
 }

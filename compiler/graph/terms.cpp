@@ -59,7 +59,7 @@ Term TermBuilder::of(const Expr& expr, double ceiling) {
   Term result = operand(0);
   for (std::size_t i = 1; i < expr.operands.size(); ++i) {
     result = combine(std::move(result), operand(i), [=](double a, double b) {
-      return counts || rises ? std::min(a + b, counts ? 2 : ceiling) : apply(operation, a, b);
+      return counts || rises ? std::min(apply(Operation::Add, a, b), counts ? 2 : ceiling) : apply(operation, a, b);
     });
   }
   if (counts || operation == Operation::Abs || operation == Operation::Floor) {

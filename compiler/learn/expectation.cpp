@@ -38,10 +38,7 @@ Counts sum_blocks(std::size_t blocks, std::size_t cells, const Resources& resour
 class CaseCounter {
  public:
   CaseCounter(const Network& network, std::size_t cells, const CaseTable& data, Resources resources)
-      : network_(network),
-        cells_(cells),
-        resources_(std::move(resources)),
-        columns_(data.nodes.begin(), data.nodes.end()) {
+      : network_(network), cells_(cells), resources_(std::move(resources)), columns_(data.nodes), sets_(data.sets) {
     // Equal rows are worked out once.
     boost::unordered_map<std::string_view, std::size_t, std::hash<std::string_view>> positions;
     for (std::size_t r = 0; r < data.rows; ++r) {
@@ -66,8 +63,12 @@ class CaseCounter {
     const auto prepare = [&](std::size_t block, std::size_t slot) {
       const std::size_t left = distinct_.size() - block * rows;
       const std::size_t size = std::min(rows, left);
-      batches[slot] = {std::span(states_).subspan(block * rows * columns_.size(), size * columns_.size()), size,
-                       block * rows, static_cast<double>(left) / resources_.threads};
+      batches[slot] = {std::span(states_).subspan(block * rows * columns_.size(), size * columns_.size()),
+                       size,
+                       block * rows,
+                       static_cast<double>(left) / resources_.threads,
+                       {},
+                       &sets_};
       planner.assign(batches[slot], static_cast<double>(left));
     };
     const auto count = [&](std::size_t block, std::size_t slot, Counts& counts) {
@@ -91,7 +92,8 @@ class CaseCounter {
   const Network& network_;
   std::size_t cells_;
   Resources resources_;
-  std::vector<Variable> columns_;
+  std::vector<NodeId> columns_;
+  StateSets sets_;
 
   std::vector<Distinct> distinct_;
   std::vector<State> states_;
@@ -120,6 +122,7 @@ class SequenceCounter {
     for (const auto& sweeper : sweepers_.idle()) sweeper->read_numbers_again();
     const auto count = [&](std::size_t block, std::size_t, Counts& counts) {
       const auto sweeper = sweepers_.borrow();
+      sweeper->sets = &data_->sets;
       const std::size_t width = data_->nodes.size();
       for (std::size_t i = blocks_[block]; i < blocks_[block + 1]; ++i) {
         const std::size_t rows = edges_[i + 1] - edges_[i];

@@ -67,18 +67,15 @@ std::vector<std::string> strings(const char* const* list) {
   return all;
 }
 
-cli::Options read_options(const char* const* list) {
+cli::Options read_options(const char* const* list, std::string_view taken) {
   cli::Options options;
   for (const std::string& word : strings(list)) {
     if (!word.starts_with("--")) wrong_call("an option is written --name=value, and '{}' is not", word);
     const std::size_t split = std::min(word.find('='), word.size());
     const std::string name = word.substr(2, split - 2);
-    for (const char* other :
-         {"define", "output", "emit", "format", "solution", "restricted", "inputs", "outputs", "cpu"}) {
-      if (name == other) wrong_call("--{} is not for this call", name);
-    }
     cli::apply_option(name, word.substr(std::min(split + 1, word.size())), options);
   }
+  cli::refuse_other_options(options, "this call", fmt::format("{}{}", cli::evidence_options, taken));
   return options;
 }
 
@@ -176,7 +173,7 @@ qbn_status qbn_find_state(const qbn_model* model, size_t node, const char* name,
 
 qbn_status qbn_ask(const qbn_model* model, const char* const* options, const qbn_receiver* receiver) {
   return guarded({model}, [&] {
-    const cli::Options given = read_options(options);
+    const cli::Options given = read_options(options, fmt::format("{}{}", cli::method_options, cli::question_options));
     Network network = network_of(model->model);
     cli::apply_evidence(given, network);
     JsonLines lines(receiver);
@@ -187,7 +184,7 @@ qbn_status qbn_ask(const qbn_model* model, const char* const* options, const qbn
 qbn_status qbn_fit(const qbn_model* model, const char* const* options, const qbn_receiver* receiver,
                    qbn_model** fitted) {
   return guarded({model, fitted}, [&] {
-    const cli::Options given = read_options(options);
+    const cli::Options given = read_options(options, cli::learning_options);
     JsonLines lines(receiver);
     *fitted = new qbn_model{lines.run(
         [&] { return fit_model(with_evidence(model->model, given), given.request, given.learning, lines).model; })};
@@ -244,7 +241,7 @@ void qbn_filter_free(qbn_filter* filter) { delete filter; }
 
 qbn_status qbn_controller_make(const qbn_model* model, const char* const* options, qbn_controller** controller) {
   return guarded({model, controller}, [&] {
-    const cli::Options given = read_options(options);
+    const cli::Options given = read_options(options, fmt::format("until{}", cli::method_options));
     *controller = new qbn_controller{Controller(with_evidence(model->model, given), given.request)};
   });
 }

@@ -10,6 +10,7 @@
 #include "compiler/api/tools.h"
 #include "compiler/exact/batches.h"
 #include "compiler/exact/bounded_best.h"
+#include "compiler/graph/findings.h"
 #include "compiler/library/model_data.h"
 #include "compiler/standalone/case_runner.h"
 #include "runtime/parallel.h"
@@ -32,7 +33,6 @@ struct CompiledQuery::Data {
   Data(Network model, Ask ask, Ends nodes, const CompileOptions& options)
       : network(std::move(model)),
         ends(std::move(nodes)),
-        columns(ends.inputs.begin(), ends.inputs.end()),
         task(exact_task(ask, network, ends.outputs, {.memory = options.memory})),
         base(task.graph),
         kernels(options.engine),
@@ -82,7 +82,7 @@ struct CompiledQuery::Data {
 
   exact::Result bounded_best(std::span<const State> row) {
     Network given = network;
-    add_findings(given, ends.inputs, row);
+    add_findings(given, {ends.inputs, row});
     return exact::best_by_bounds(given, task.targets, 1, task.memory, kernels);
   }
 
@@ -137,7 +137,7 @@ struct CompiledQuery::Data {
 
   Network network;
   Ends ends;
-  std::vector<Variable> columns;
+  const std::vector<NodeId>& columns = ends.inputs;
   exact::Task task;
   Propagator base;
   exact::Kernels kernels;

@@ -3,8 +3,7 @@
 #include <optional>
 
 #include "compiler/agent/trials.h"
-#include "compiler/api/question.h"
-#include "compiler/elaborate/elaborate.h"
+#include "compiler/api/option_uses.h"
 #include "compiler/library/model_data.h"
 #include "runtime/random.h"
 
@@ -14,8 +13,7 @@ struct Controller::Data {
   Data(Model given, const Request& request)
       : model(std::move(given)),
         request(request),
-        world(network_of(model),
-              request.until.empty() ? nullptr : elaborate_condition(network_of(model), "until", request.until)),
+        world(network_of(model), ending_of(request, network_of(model))),
         minds(make_minds(request, world, agent::starting_beliefs(world))) {}
 
   Model model;
@@ -32,6 +30,9 @@ struct Controller::Data {
 Controller::Controller(const Model& model, const Request& request) {
   check_request(request, network_of(model));
   if (!model.is_dynamic() || !network_of(model).dynamics.front().agent) wrong_call("the model has no agent");
+  refuse_options_but(request, "a controller",
+                     {"method", "until", "samples", "cycles", "beta", "gamma", "epsilon", "order"});
+  refuse_idle_options(request, {{{Ask::Plan, request.method.value_or(Method::Policy)}}});
   data_ = watched(request.progress, [&] { return std::make_unique<Data>(model, request); });
   restart();
 }

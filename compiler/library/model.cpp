@@ -3,9 +3,11 @@
 #include <optional>
 #include <set>
 
+#include "compiler/api/evidence.h"
 #include "compiler/formats/formats.h"
 #include "compiler/formats/writing.h"
 #include "compiler/graph/dynamics.h"
+#include "compiler/graph/findings.h"
 #include "compiler/graph/probabilities.h"
 #include "compiler/library/model_data.h"
 #include "compiler/support/limits.h"
@@ -92,7 +94,8 @@ std::size_t Model::size() const { return network_of(*this).nodes.size(); }
 std::vector<std::pair<std::string, std::string>> Model::files() const {
   std::vector<std::pair<std::string, std::string>> all;
   for (const SourcePtr& source : network_of(*this).sources) {
-    if (!source->is_library && source->name != "-D") all.emplace_back(source->name, source->text);
+    if (!source->is_library && source->name != "-D" && !source->name.starts_with("--"))
+      all.emplace_back(source->name, source->text);
   }
   return all;
 }
@@ -176,21 +179,22 @@ NodeId Model::add_node(std::string name, std::vector<std::string> states, std::v
 
 void Model::observe(NodeId node, State state) {
   require_state(node_in(network_of(*this), node), state);
-  qbn::observe(ModelData::edit(*this), node, state);
+  Network& network = ModelData::edit(*this);
+  add_finding(network, {make_observation(network, node, {&state, 1}, {})});
 }
 
 void Model::intervene(NodeId node, State state) {
   require_state(node_in(network_of(*this), node), state);
-  qbn::intervene(ModelData::edit(*this), node, state);
+  add_finding(ModelData::edit(*this), {Intervention{node, state}});
 }
 
 void Model::add_likelihood(NodeId node, std::vector<double> weights) {
-  node_in(network_of(*this), node);
-  qbn::add_likelihood(ModelData::edit(*this), node, std::move(weights));
+  const Finding finding = make_likelihood(node_in(network_of(*this), node), node, std::move(weights));
+  add_finding(ModelData::edit(*this), finding);
 }
 
 void Model::observe(const std::string& condition) { qbn::observe(ModelData::edit(*this), condition); }
-void Model::intervene(const std::string& finding) { qbn::intervene(ModelData::edit(*this), finding); }
+void Model::intervene(const std::string& finding) { qbn::intervene(ModelData::edit(*this), {&finding, 1}); }
 void Model::add_likelihood(const std::string& finding) { qbn::add_likelihood(ModelData::edit(*this), finding); }
 
 Model Model::unrolled(std::size_t steps) const {

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "compiler/graph/decimal.h"
+#include "compiler/graph/noisy.h"
 #include "compiler/graph/probabilities.h"
 #include "runtime/math.h"
 
@@ -19,6 +21,22 @@ bool is_logical(Operation operation) {
 bool counts_up(const std::vector<double>& values) {
   return std::ranges::adjacent_find(values, [](double a, double b) { return b != a + 1; }) == values.end() &&
          std::abs(values[0]) < 0x1p52 && values[0] == std::floor(values[0]);
+}
+
+struct DecimalTools {
+  NodeCode& code;
+
+  static Value exponent(Value x) { return convert(convert(runtime::binary_exponent(x), Element::I32), Element::F64); }
+  [[nodiscard]] Value power_of_ten(Value k) const {
+    const auto& powers = decimal::powers_of_ten;
+    return code.look_up(&powers, Use::Values, powers.size(), convert(k, Element::I32),
+                        [&] { return std::vector(powers.begin(), powers.end()); });
+  }
+};
+using Decimals = decimal::Arithmetic<Value, DecimalTools>;
+
+bool has_whole_operands(const Expr& expr) {
+  return std::ranges::all_of(expr.operands, [](const ExprPtr& operand) { return operand->bounds.whole; });
 }
 
 }  // namespace
@@ -47,7 +65,7 @@ std::vector<Form> forms_of(const Model& model) {
         for_each_combination(network, form.parents, assignment,
                              [&] { form.states.push_back(state_of(evaluate(*function->value, assignment))); });
       }
-    } else if (noisy != nullptr && rows > most_noisy_rows) {
+    } else if (noisy != nullptr && (rows > most_noisy_rows || may_underflow(*noisy))) {
       form.kind = Form::Kind::Noisy;
     } else if (table != nullptr && !table->layers.empty() &&
                rows > std::max<double>(most_table_rows, static_cast<double>(table->rows.size()))) {
@@ -134,13 +152,22 @@ std::vector<Value> NodeCode::noisy_probabilities(NodeId node) {
   return by_state;
 }
 
+// The same steps as `log_probability`.
 Value NodeCode::noisy_log_probability(NodeId node, State state) {
   const auto& noisy = std::get<NoisyMax>(model_.network.nodes[node].distribution);
-  if (state != noisy.state_of_level[0]) return runtime::log(noisy_probabilities(node)[state]);
-  // That every cause stays silent is a product, which thousands of causes would underflow.
+  const bool is_lowest = state == noisy.state_of_level[0];
   Value sum = real(0);
-  for (const Cause& cause : noisy.causes) sum = select(truth(*cause.active), sum + std::log(cause.levels[0]), sum);
-  return sum;
+  Value below = real(1);
+  Value here = real(0);
+  for (const Cause& cause : noisy.causes) {
+    const Value active = truth(*cause.active);
+    const CappedCause capped = cap(noisy, cause, state);
+    if (capped.log_within != 0) sum = select(active, sum + capped.log_within, sum);
+    if (is_lowest) continue;
+    here = select(active, fma(below, capped.reaches, here), here);
+    below = select(active, below * capped.falls_short, below);
+  }
+  return is_lowest ? sum : sum + runtime::log(here);
 }
 
 Value NodeCode::state_of_value(const Function& function) {
@@ -200,11 +227,14 @@ Value NodeCode::truth(const Expr& expr) {
           operands[1]->constant == 0) {
         return !truth(*operands[0]);
       }
-      return equal(number(*operands[0]), number(*operands[1]));
+      [[fallthrough]];
     case Operation::Less:
-      return number(*operands[0]) < number(*operands[1]);
-    case Operation::LessEqual:
-      return number(*operands[0]) <= number(*operands[1]);
+    case Operation::LessEqual: {
+      Value a = number(*operands[0]);
+      const Value b = number(*operands[1]);
+      if (!has_whole_operands(expr)) a = Decimals::beside(a, b);
+      return expr.operation == Operation::Equal ? equal(a, b) : expr.operation == Operation::Less ? a < b : a <= b;
+    }
     case Operation::And:
     case Operation::Or:
     case Operation::AtMostOne: {
@@ -236,23 +266,25 @@ Value NodeCode::number(const Expr& expr) {
   Value a = number(*expr.operands[0]);
   if (operation == Operation::Abs) return max(a, 0.0 - a);
   if (operation == Operation::Floor) return floor(a);
+  const bool plain = has_whole_operands(expr);
+  const Decimals decimals{{*this}};
   for (const ExprPtr& operand : std::span(expr.operands).subspan(1)) {
     const Value b = number(*operand);
     switch (operation) {
       case Operation::Add:
-        a = a + b;
+        a = plain ? a + b : decimals.add(a, b);
         break;
       case Operation::Subtract:
-        a = a - b;
+        a = plain ? a - b : decimals.subtract(a, b);
         break;
       case Operation::Multiply:
-        a = a * b;
+        a = plain ? a * b : decimals.multiply(a, b);
         break;
       case Operation::Divide:
-        a = a / b;
+        a = plain ? a / b : decimals.divide(a, b);
         break;
       case Operation::Modulo:
-        a = a - b * floor(a / b);
+        a = plain ? a - b * floor(a / b) : decimals.modulo(a, b);
         break;
       case Operation::Min:
         a = min(a, b);

@@ -7,6 +7,7 @@ namespace qbn::limits {
 
 constexpr std::uint64_t file_bytes = 1ULL << 30U;    ///< After gunzip.
 constexpr std::uint64_t record_bytes = 1ULL << 26U;  ///< In one row of data.
+constexpr std::uint64_t state_sets = 100'000;        ///< Different cells such as a|b in one file.
 constexpr std::uint64_t nesting = 200;               ///< Of brackets, blocks and conditionals.
 constexpr std::uint64_t import_depth = 64;
 constexpr std::uint64_t evaluation_depth = 3'000;  ///< Calls and subexpressions in progress.

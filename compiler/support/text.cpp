@@ -112,6 +112,26 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
+std::vector<std::string_view> split_outside_brackets(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t start = 0, i = 0; i <= text.size(); ++i) {
+    if (i == text.size() || (text[i] == separator && depth == 0 && !quoted)) {
+      parts.push_back(trim(text.substr(start, i - start)));
+      start = i + 1;
+    } else {
+      quoted = quoted != (text[i] == '"');
+      depth += quoted ? 0 : text[i] == '[' ? 1 : text[i] == ']' ? -1 : 0;
+    }
+  }
+  return parts;
+}
+
+std::string_view without_quotes(std::string_view text) {
+  return text.size() > 1 && text.starts_with('"') && text.ends_with('"') ? text.substr(1, text.size() - 2) : text;
+}
+
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;

@@ -26,6 +26,11 @@ std::string fold_case(std::string_view text);
 
 std::string_view trim(std::string_view text);
 
+/// The trimmed parts between separators that are outside brackets and quotes.
+std::vector<std::string_view> split_outside_brackets(std::string_view text, char separator);
+/// Without the double quotes around it, if it has them.
+std::string_view without_quotes(std::string_view text);
+
 /// The finite number that the whole of `text` spells.
 std::optional<double> parse_number(std::string_view text);
 

@@ -161,8 +161,8 @@ struct PartWriter {
       std::fill_n(window.begin(), 2 * table.cells - 1, step.scaled() ? 0 : -std::numeric_limits<double>::infinity());
       window[table.cells - 1] = one;
       const Value state = column(table.source);
-      const Value start = select(state < 0, 2 * table.cells - 1, table.cells - 1 - state);
-      return code.at(table.scope, code.reals, convert(start, Element::I64) + code.add_constants(window));
+      const Value start = select(state < 0, 2 * table.cells - 1, table.cells - 1 - state) + code.add_constants(window);
+      return code.at(table.scope, code.reals, convert(max(start, unobserved - state), Element::I64));
     }
     const auto index = static_cast<std::size_t>(table.source);
     if (index == plan.belief || index == plan.backward) {

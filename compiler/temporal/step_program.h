@@ -34,6 +34,9 @@ enum WorkSlot : std::uint8_t { LogEvidence = 0, LeastForward = 8, LeastBackward 
 /// evidence at row r of `cells` and its backward message at r + 1 of `messages`. It leaves the log
 /// evidence and any marginals at row r of `values`, or its nodes at row r + 1 of `states`.
 ///
+/// A cell below `unobserved`, by some distance, has a weight for each state at that place in `reals`,
+/// after the constants.
+///
 /// Counts are added to cells of `values` that all rows share, and their log evidence comes from going backwards.
 ///
 /// `forward` and `backward` take a range of rows of later slices, and `first_forward` and

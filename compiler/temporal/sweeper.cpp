@@ -20,6 +20,13 @@ std::span<double> lanes_at(runtime::AlignedVector<double>& work, WorkSlot slot) 
   return std::span(work).subspan(slot, 8);
 }
 
+Series with_switch_columns(Series series, const Switched* switched) {
+  if (switched == nullptr) return series;
+  for (std::size_t i = 0; i < switched->settings.size(); ++i)
+    series.columns.emplace_back(series.network.nodes.size() + i);
+  return {switched->network, series.job, series.columns, series.targets, series.memory, series.widest};
+}
+
 }  // namespace
 
 Sweeper::Compiled::Compiled(StepProgram written, Engine engine)
@@ -30,7 +37,11 @@ Sweeper::Compiled::Compiled(StepProgram written, Engine engine)
       work(step.constants.work_size + 8) {}
 
 Sweeper::Sweeper(Series series, Engine engine)
-    : series_(std::move(series)),
+    : width_(series.columns.size()),
+      switched_(series.network.dynamics.front().findings.empty()
+                    ? nullptr
+                    : std::make_unique<Switched>(with_switches(series.network))),
+      series_(with_switch_columns(std::move(series), switched_.get())),
       engine_(engine),
       main_(std::make_unique<Compiled>(write_step_program(series_, arithmetic_of(series_.job)), engine)) {
   // A stretch stays in the cache, unless messages are so large that the kept ones would fill memory.
@@ -70,9 +81,35 @@ void Sweeper::save(const Compiled& compiled, const double* message, std::span<do
                  [&](double value) { return scaled ? std::log(value) : value; });
 }
 
-void Sweeper::run(Compiled& compiled, bool backward, std::span<const State> cells, std::size_t rows, bool has_first,
-                  Stretch* out) {
+std::span<const State> Sweeper::encode(Compiled& compiled, std::span<const State> cells, std::size_t rows,
+                                       std::size_t first_step) {
+  if (!switched_ && (sets == nullptr || sets->empty())) return cells;
+  auto& reals = compiled.step.constants.reals;
+  const double one = is_scaled(compiled) ? 1 : 0;
+  const double zero = is_scaled(compiled) ? 0 : -std::numeric_limits<double>::infinity();
+  encoded_.clear();
+  for (std::size_t row = 0; row < rows; ++row) {
+    const Row given{std::span(series_.columns).first(width_), cells.subspan(row * width_, width_), sets};
+    for (std::size_t c = 0; c < width_; ++c) {
+      encoded_.push_back(is_set(given.cells[c]) ? unobserved - static_cast<State>(reals.size()) : given.cells[c]);
+      for (State state = 0; is_set(given.cells[c]) && state < series_.network.nodes[given.nodes[c]].states(); ++state)
+        reals.push_back(given.allows(c, state) ? one : zero);
+    }
+    for (std::size_t i = 0; i < series_.columns.size() - width_; ++i) {
+      const auto setting = switched_->settings[i].find(first_step + row);
+      encoded_.push_back(setting == switched_->settings[i].end() ? 0 : setting->second);
+    }
+  }
+  reals.resize(reals.size() + series_.widest);
+  return encoded_;
+}
+
+void Sweeper::run(Compiled& compiled, bool backward, std::span<const State> cells, std::size_t rows,
+                  std::size_t first_step, Stretch* out) {
   runtime::poll();
+  const bool has_first = first_step == 0;
+  const std::size_t constants = compiled.step.constants.reals.size();
+  cells = encode(compiled, cells, rows, first_step);
   const Stopwatch watch;
   const auto call = [&](Entry entry, std::int64_t begin, std::int64_t end) {
     compiled.code.call(
@@ -85,6 +122,7 @@ void Sweeper::run(Compiled& compiled, bool backward, std::span<const State> cell
   if (has_first && !backward) call(FirstForward, 0, 0);
   call(backward ? Backward : Forward, has_first ? 1 : 0, static_cast<std::int64_t>(rows));
   if (has_first && backward) call(FirstBackward, 0, 0);
+  compiled.step.constants.reals.resize(constants);
   if (!compiled.code.undecided()) return;
   // Where the length is not known, the time so far is the best guess at what is left.
   interpreted_seconds_ += watch.seconds();
@@ -108,14 +146,13 @@ double Sweeper::go_back(Compiled& compiled, std::span<const State> cells, std::s
   std::ranges::fill(least,
                     load(compiled, checkpoints_[stretch], stretch_messages_ + rows * compiled.step.message_size));
   compiled.work[LogEvidence] = 0;
-  if (is_safe(compiled, 1, least[0])) run(compiled, true, cells, rows, stretch == 0, nullptr);
+  if (is_safe(compiled, 1, least[0])) run(compiled, true, cells, rows, stretch * stretch_rows_, nullptr);
   kept = &compiled == main_.get() ? std::optional(std::ranges::min(least)) : std::nullopt;
   return std::ranges::min(least);
 }
 
 bool Sweeper::look_ahead(std::span<const State> cells, std::size_t rows) {
   const std::size_t size = main_->step.message_size;
-  const std::size_t width = series_.columns.size();
   const std::size_t stretches = (rows + stretch_rows_ - 1) / stretch_rows_;
   if (const auto bytes = static_cast<double>(sizeof(double) * stretches * size); bytes > series_.memory)
     throw Error(Status::Limit, {},
@@ -136,7 +173,7 @@ bool Sweeper::look_ahead(std::span<const State> cells, std::size_t rows) {
   const double later = std::exchange(steps_left, steps_left + static_cast<double>(rows));
   for (std::size_t stretch = checkpoints_.size(); stretch-- > 0;) {
     const std::size_t count = std::min(stretch_rows_, rows - stretch * stretch_rows_);
-    const auto own = cells.subspan(stretch * stretch_rows_ * width, count * width);
+    const auto own = cells.subspan(stretch * stretch_rows_ * width_, count * width_);
     Compiled* used = main_.get();
     if (!is_safe(*used, 1, go_back(*used, own, stretch, count)))
       go_back(*(used = &in_logarithms()), own, stretch, count);
@@ -163,7 +200,7 @@ const Sweeper::Compiled& Sweeper::go_forward(std::span<const State> cells, std::
     const std::span least = lanes_at(compiled.work, LeastForward);
     std::ranges::fill(least, load(compiled, belief_, &compiled.work[BeliefSlot]));
     compiled.work[LogEvidence] = 0;
-    if (is_safe(compiled, least[0], backward)) run(compiled, false, cells, rows, steps_done_ == 0, &out);
+    if (is_safe(compiled, least[0], backward)) run(compiled, false, cells, rows, steps_done_, &out);
     if (!is_safe(compiled, std::ranges::min(least), backward)) return false;
     if (series_.job < Job::Viterbi) save(compiled, &compiled.work[BeliefSlot], belief_);
     return true;
@@ -177,10 +214,9 @@ const Sweeper::Compiled& Sweeper::go_forward(std::span<const State> cells, std::
 double Sweeper::add_counts(std::span<const State> cells, std::size_t rows, std::span<double> counts) {
   restart();
   if (!look_ahead(cells, rows)) return -std::numeric_limits<double>::infinity();
-  const std::size_t width = series_.columns.size();
   while (steps_done_ < rows) {
     const std::size_t count = std::min(stretch_rows_, rows - steps_done_);
-    const Compiled& used = go_forward(cells.subspan(steps_done_ * width, count * width), count, sums_);
+    const Compiled& used = go_forward(cells.subspan(steps_done_ * width_, count * width_), count, sums_);
     for (const auto& [cell, place, weight] : used.step.counts) counts[place] += sums_.values[cell] * weight;
   }
   return whole_log_evidence_;

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "compiler/codegen/engine.h"
+#include "compiler/graph/findings.h"
 #include "compiler/temporal/step_program.h"
 
 namespace qbn::temporal {
@@ -28,6 +29,9 @@ class Sweeper {
 
   [[nodiscard]] std::size_t stretch_rows() const { return stretch_rows_; }
   [[nodiscard]] std::size_t value_size() const { return main_->step.value_size; }
+  /// A row's share of Stretch::states.
+  [[nodiscard]] std::size_t slice_size() const { return series_.network.nodes.size(); }
+  [[nodiscard]] const runtime::Program& program() const { return main_->step.program; }
   [[nodiscard]] Code& code() { return main_->code; }
 
   /// Before any forward pass over a sequence. `key` seeds its samples.
@@ -45,6 +49,8 @@ class Sweeper {
 
   /// Steps expected after those in hand, which helps `auto`.
   double steps_left = 0;
+  /// Those of the cells in hand.
+  const StateSets* sets = nullptr;
 
  private:
   struct Compiled {
@@ -62,8 +68,11 @@ class Sweeper {
   }
   /// The program that it took.
   const Compiled& go_forward(std::span<const State> cells, std::size_t rows, Stretch& out);
-  void run(Compiled& compiled, bool backward, std::span<const State> cells, std::size_t rows, bool has_first,
+  void run(Compiled& compiled, bool backward, std::span<const State> cells, std::size_t rows, std::size_t first_step,
            Stretch* out);
+  /// The cells as the Program takes them: with the switches, and with each set spelt out among the constants.
+  std::span<const State> encode(Compiled& compiled, std::span<const State> cells, std::size_t rows,
+                                std::size_t first_step);
   bool is_safe(const Compiled& compiled, double forward, double backward) const;
   /// Returns the least positive cell, or 0 if one is too small to hold.
   double load(const Compiled& compiled, std::span<const double> logs, double* message) const;
@@ -71,7 +80,10 @@ class Sweeper {
   void find_messages(std::size_t stretch);
   double go_back(Compiled& compiled, std::span<const State> cells, std::size_t stretch, std::size_t rows);
 
+  std::size_t width_;                         ///< Of the rows that are given.
+  std::unique_ptr<const Switched> switched_;  ///< If there is evidence on single steps.
   Series series_;
+  std::vector<State> encoded_;
   Engine engine_;
   std::unique_ptr<Compiled> main_;
   std::unique_ptr<Compiled> logarithmic_;  ///< Made if `main_` is scaled and ever underflows.

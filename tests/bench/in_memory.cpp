@@ -135,7 +135,7 @@ void neural(const Network& network) {
 }
 
 void query(const Network& network, const std::string& path, const std::string& data) {
-  CaseReader reader(data, network, {});
+  CaseReader reader({.data = data}, network);
   CaseBlock cases;
   reader.read(cases, 1'000'000);
   std::vector<std::string> inputs;

@@ -30,7 +30,8 @@ void read_data(const std::string& extension, const std::string& text) {
   const std::unique_ptr<const std::filesystem::path, void (*)(const std::filesystem::path*)> remover(
       &path, [](const std::filesystem::path* file) { std::filesystem::remove(*file); });
   std::ofstream(path, std::ios::binary) << text;
-  CaseReader reader(path, network, std::vector<std::string>(extension == "csv" ? text.size() % 2 : 0, "id"));
+  CaseReader reader({.data = path, .keep = std::vector<std::string>(extension == "csv" ? text.size() % 2 : 0, "id")},
+                    network);
   for (CaseBlock block; reader.read(block, 3);) {
     if (block.cells.size() != block.rows * reader.nodes().size()) std::abort();
     for (std::size_t i = 0; i < block.cells.size(); ++i) {

@@ -6,6 +6,8 @@
 #include <map>
 
 #include "compiler/api/api.h"
+#include "compiler/api/evidence.h"
+#include "compiler/graph/findings.h"
 
 namespace qbn::test {
 

@@ -94,7 +94,7 @@ TEST_CASE("interventions and soft evidence") {
     oracle::Node& set = trial.model.nodes[trial.seed % trial.model.nodes.size()];
     const oracle::Node& weighed = trial.model.nodes.back();
     Network network = network_from(trial.model.text);
-    intervene(network, set.name + "=" + set.states.back());
+    intervene(network, {{set.name + "=" + set.states.back()}});
     set.probability = [&](const oracle::World&, int state) { return state + 1 == std::ssize(set.states) ? 1 : 0; };
     std::vector<double> weights(weighed.states.size());
     std::iota(weights.begin(), weights.end(), 0.5);

@@ -119,7 +119,7 @@ TEST_CASE("large slices agree with their unrolled networks") {
     Network path = unroll(network, 7);
     const std::vector<State> states = joined_states(ask(network, "viterbi", request).lines);
     for (const NodeId node : path.all_nodes())
-      path.observations.push_back(make_observation(path, node, states.at(node), {}));
+      path.observations.push_back(make_observation(path, node, {&states.at(node), 1}, {}));
     CHECK(ask(path, "evidence").lines.at(0).numbers.at("log_evidence") ==
           doctest::Approx(ask(network, "mpe", request).lines.at(0).numbers.at("log_probability")).epsilon(1e-12));
     request.engine = Engine::Jit;

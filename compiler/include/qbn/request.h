@@ -83,6 +83,8 @@ struct Request {
   int threads = 1;
   Progress progress;
   std::string encoding;  ///< Of the file, by a name that iconv knows; by default UTF-8.
+  /// An option that no question has a use for is a wrong call. These count as given even at their defaults.
+  std::vector<std::string> given;
 };
 
 /// See docs/learning.md.
