@@ -2,22 +2,92 @@
 
 #include <algorithm>
 #include <optional>
-#include <unordered_map>
 #include <utility>
 
-#include "compiler/formats/bif_block.h"
 #include "compiler/formats/draft.h"
 #include "compiler/formats/scanner.h"
+#include "compiler/graph/probabilities.h"
 #include "compiler/support/limits.h"
+#include "compiler/support/text.h"
 
 namespace qbn {
 namespace {
 
+/// A `probability` block as written. Its labels mean something only once the parents are declared.
+struct Block {
+  struct Entry {
+    enum class Kind : std::uint8_t { Labelled, Table, Default } kind;
+    Location location;
+    std::size_t first_label;
+    std::size_t first_number;
+  };
+
+  Location child;
+  std::vector<Entry> entries;  ///< With one more at the end, to close the last.
+  std::vector<Location> labels;
+  std::vector<double> numbers;
+
+  [[nodiscard]] std::span<const double> numbers_of(std::size_t i, std::size_t count) const {
+    const std::size_t found = entries[i + 1].first_number - entries[i].first_number;
+    if (found != count) fail(entries[i].location, "expected {} probabilities, found {}", count, found);
+    return std::span(numbers).subspan(entries[i].first_number, count);
+  }
+
+  [[nodiscard]] std::size_t row_of(std::size_t i, const Network& network, const Node& node) const {
+    std::size_t next = entries[i].first_label;
+    if (const std::size_t found = entries[i + 1].first_label - next; found != node.parents.size())
+      fail(entries[i].location, "this row has {} labels, but {} has {} parents", found, node.name, node.parents.size());
+    std::size_t row = 0;
+    for (const NodeId id : node.parents) {
+      const Node& parent = network.nodes[id];
+      const Location label = labels[next++];
+      const auto state = parent.domain->find(label.text());
+      if (!state) fail(label, "{}", parent.domain->no_such_state(label.text(), parent.name));
+      row = row * parent.states() + *state;
+    }
+    return row;
+  }
+
+  /// Puts each row in its place in the table.
+  Distribution operator()(const Network& network, const Node& node) const {
+    const std::size_t states = node.states();
+    const auto rows = static_cast<std::size_t>(combinations(network, node.parents));
+    Table table{std::vector<double>(rows * states), std::vector<Location>(rows)};
+    const auto set_row = [&](std::size_t row, std::size_t i, std::span<const double> from, std::size_t stride) {
+      if (std::exchange(table.rows[row], entries[i].location).source != nullptr)
+        fail(entries[i].location, "this row of {} is given twice", node.name);
+      for (std::size_t s = 0; s < states; ++s) table.probabilities[row * states + s] = from[s * stride];
+    };
+    std::optional<std::size_t> fallback;
+    for (std::size_t i = 0; i + 1 < entries.size(); ++i) {
+      if (entries[i].kind == Entry::Kind::Labelled) {
+        const std::size_t row = row_of(i, network, node);
+        set_row(row, i, numbers_of(i, states), 1);
+      } else if (entries[i].kind == Entry::Kind::Table) {
+        // Here the child is the slowest index.
+        for (std::size_t row = 0; row < rows; ++row) set_row(row, i, numbers_of(i, rows * states).subspan(row), rows);
+      } else if (std::exchange(fallback, i)) {
+        fail(entries[i].location, "{} has two default rows", node.name);
+      }
+    }
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (table.rows[row].source != nullptr) continue;
+      if (!fallback && node.parents.empty()) fail(child, "{} has no probabilities", node.name);
+      if (!fallback)
+        fail(child, "{} has no row for {}", node.name,
+             describe(network, node.parents, combination_at(network, node.parents, row)));
+      set_row(row, *fallback, numbers_of(*fallback, states), 1);
+    }
+    return table;
+  }
+};
+
+Word word_at(Location place) { return {std::string(place.text()), place}; }
+
 class BifReader {
  public:
   BifReader(const SourcePtr& source, Report& report)
-      : in_(*source, {.punctuation = "{}()[],;|\"", .line_comment = "//", .block_comments = true}),
-        report_(report),
+      : in_(*source, {.punctuation = "{}(),;|\"", .line_comment = "//", .block_comments = true}),
         draft_(source, report) {}
 
   Network read() {
@@ -33,70 +103,57 @@ class BifReader {
         in_.expected("'network', 'variable' or 'probability'");
       }
     }
-    // A variable may be marked as a function after its block.
-    for (BifBlock& block : blocks_) define(block);
     return draft_.finish();
   }
 
  private:
-  static std::vector<Word> words_at(std::span<const Location> places) {
-    std::vector<Word> words(places.size());
-    std::ranges::transform(places, words.begin(),
-                           [](Location place) { return Word{std::string(place.text()), place}; });
-    return words;
-  }
-
-  void define(BifBlock& block) {
-    const Word child{std::string(block.names[0].text()), block.names[0]};
-    const auto marked = functions_.find(child.text);
-    const std::optional<Location> function = marked == functions_.end() ? block.function : marked->second;
-    const auto make = [this, &block, function](const Network& network, const Node& node) -> Distribution {
-      if (function) return noisy_max_in(std::move(block), network, node, *function);
-      return table_in(std::move(block), network, node, report_);
-    };
-    draft_.define(child, words_at(std::span(block.names).subspan(1)), {make, !function});
-  }
-
-  /// Returns where it says that a node is a function of its rows, as a noisy-MAX is.
-  std::optional<Location> read_property(std::string_view wanted, Notes* notes = nullptr) {
-    if (in_.accept(';')) return std::nullopt;
+  /// `owner` is the variable that it is about, if any.
+  void read_property(std::string_view wanted, std::string_view owner = {}, Notes* notes = nullptr) {
+    if (in_.accept(';')) return;
+    const Location start = in_.here();
     if (!in_.accept("property")) in_.expected(wanted);
     const bool is_function = in_.accept("function");
-    const Location text = in_.text_until(';');
-    if (notes != nullptr) read_note(text.text(), *notes);
-    return is_function ? std::optional(text) : std::nullopt;
+    const std::string_view text = in_.text_until(';').text();
+    // Such a node lists only some rows, and no specification says how they give the others.
+    if (is_function && !owner.empty())
+      fail(in_.since(start), "{} is given by 'function {}', which BIF does not define; save it with its full table",
+           owner, trim(text));
+    if (notes != nullptr) read_note(text, *notes);
   }
 
   void read_variable() {
-    const Location place = in_.name("a variable's name");
-    const Word name{checked_name(place), place};
+    const Word name = word_at(in_.name("a variable's name"));
     Notes notes;
     std::vector<Word> states;
     in_.expect('{');
     while (!in_.accept('}')) {
-      if (!in_.accept("type")) {
-        const auto function = read_property("'type', 'property' or '}'", &notes);
-        if (function) functions_.emplace(name.text, *function);
-        continue;
+      if (in_.accept("type")) {
+        states = read_type(name.text);
+      } else {
+        read_property("'type', 'property' or '}'", name.text, &notes);
       }
-      if (!in_.accept("discrete"))
-        fail(in_.here(), "{} is {}, and qbnc has only discrete nodes", name.text, in_.here().text());
-      states = read_states(name.text);
     }
-    if (states.empty()) fail(place, "the variable {} has no type", name.text);
+    if (states.empty()) fail(name.location, "the variable {} has no type", name.text);
     draft_.declare(name, states, std::move(notes));
   }
 
-  std::vector<Word> read_states(const std::string& owner) {
+  std::vector<Word> read_type(const std::string& owner) {
+    // Elsewhere brackets are letters, as in the intervals that bnlearn writes: [0_5] and _5_9].
+    in_.set_punctuation("[]", true);
+    if (!in_.accept("discrete"))
+      fail(in_.here(), "{} is {}, and qbnc has only discrete nodes", owner, in_.here().text());
     in_.expect('[');
     const Location stated = in_.here();
     const std::size_t count = in_.count("states", limits::states);
     in_.expect(']');
+    in_.set_punctuation("[]", false);
     in_.expect('{');
     const std::span<const Location> states = read_names('}', count, "a state or '}'");
     if (states.size() != count || count == 0)
       fail(stated, "{} should have {} states, but {} are listed", owner, count, states.size());
-    return words_at(states);
+    std::vector<Word> words(count);
+    std::ranges::transform(states, words.begin(), word_at);
+    return words;
   }
 
   /// Names up to `close`. If there are commas and too many words, the names have spaces in them.
@@ -112,24 +169,25 @@ class BifReader {
   }
 
   void read_block() {
-    BifBlock& block = blocks_.emplace_back();
     in_.expect('(');
-    while (!in_.accept(')')) {
-      block.names.push_back(in_.name("a variable's name"));
+    Block block{in_.name("a variable's name")};
+    std::vector<Word> parents;
+    while (true) {
       if (!in_.accept(',')) in_.accept('|');
+      if (in_.accept(')')) break;
+      parents.push_back(word_at(in_.name("a variable's name")));
     }
-    if (block.names.empty()) in_.expected("a variable's name");
     in_.expect('{');
     while (!in_.accept('}')) {
-      BifBlock::Entry entry{BifBlock::Entry::Kind::Labelled, in_.here(), block.labels.size(), block.numbers.size()};
+      Block::Entry entry{Block::Entry::Kind::Labelled, in_.here(), block.labels.size(), block.numbers.size()};
       if (in_.accept('(')) {
-        std::ranges::copy(read_names(')', block.names.size() - 1, "a state or ')'"), std::back_inserter(block.labels));
+        std::ranges::copy(read_names(')', parents.size(), "a state or ')'"), std::back_inserter(block.labels));
       } else if (in_.accept("table")) {
-        entry.kind = BifBlock::Entry::Kind::Table;
+        entry.kind = Block::Entry::Kind::Table;
       } else if (in_.accept("default")) {
-        entry.kind = BifBlock::Entry::Kind::Default;
+        entry.kind = Block::Entry::Kind::Default;
       } else {
-        if (const auto function = read_property("a row, 'table', 'default' or '}'")) block.function = function;
+        read_property("a row, 'table', 'default' or '}'", block.child.text());
         continue;
       }
       while (!in_.accept(';')) {
@@ -140,13 +198,12 @@ class BifReader {
       block.entries.push_back(entry);
     }
     block.entries.push_back({{}, {}, block.labels.size(), block.numbers.size()});
+    Word child = word_at(block.child);
+    draft_.define(std::move(child), std::move(parents), {std::move(block), true});
   }
 
   Scanner in_;
-  Report& report_;
   Draft draft_;
-  std::vector<BifBlock> blocks_;
-  std::unordered_map<std::string, Location> functions_;
   std::vector<Location> words_;
   std::vector<Location> phrases_;
 };

@@ -1,6 +1,7 @@
 #include "compiler/formats/draft.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/formats/scanner.h"
 #include "compiler/graph/dynamics.h"
@@ -10,6 +11,18 @@
 #include "runtime/interrupt.h"
 
 namespace qbn {
+
+void normalise_imported_row(std::span<double> row, Location location, Rows kind) {
+  double sum = 0;
+  for (double& p : row) {
+    if (p < -imported_cell_tolerance) fail(location, "a probability cannot be {}", p);
+    sum += p = p > 0 ? p : 0;
+  }
+  if (sum == 1) return;
+  if (kind == Rows::Weights ? sum == 0 || std::isinf(sum) : std::abs(sum - 1) > imported_row_tolerance)
+    fail(location, "the probabilities add up to {:.8g}, not 1", sum);
+  for (double& p : row) p /= sum;
+}
 
 // Large networks have few types, which mostly come again soon.
 DomainPtr Draft::domain_for(std::span<const Word> states) const {
@@ -51,6 +64,27 @@ void Draft::count_cells(const Network& slice, const Node& node, Location locatio
   if (cells_ > limits::all_cells) exceed(location, limits::all_cells, "cells in all tables");
 }
 
+void Draft::build(const Definition& definition, const Network& slice, Node& node) {
+  node.distribution = definition.make(slice, node);
+  auto* const table = std::get_if<Table>(&node.distribution);
+  if (table == nullptr) return;
+  const std::size_t states = node.states();
+  Location reported;
+  for (std::size_t row = 0; row < table->rows.size(); ++row) {
+    const Location place = table->rows[row];
+    if (place == reported) continue;
+    try {
+      normalise_imported_row(std::span(table->probabilities).subspan(row * states, states), place, definition.rows);
+    } catch (const Error& error) {
+      // A place that several rows share does not tell which one is wrong.
+      const std::string which =
+          std::ranges::count(table->rows, place) > 1 ? fmt::format("in row {} of {}, ", row + 1, node.name) : "";
+      report_.attempt([&] { fail(place, "{}{}", which, error.diagnostics().at(0).message); });
+      reported = place;
+    }
+  }
+}
+
 void Draft::apply(std::span<const Family> families, const NameIndex& index, Network& slice, bool is_later) {
   const auto find = [&](const Word& id) {
     const auto found = index.find(id.text);
@@ -77,7 +111,7 @@ void Draft::apply(std::span<const Family> families, const NameIndex& index, Netw
   }
   for (const auto& [family, node] : resolved) {
     runtime::poll();
-    report_.attempt([&, &make = family->definition.make, &own = *node] { own.distribution = make(slice, own); });
+    report_.attempt([&, &definition = family->definition, &own = *node] { build(definition, slice, own); });
   }
   for (std::size_t node = 0; node < ids_.size() && !is_later; ++node) {
     if (!defined[node])
@@ -104,21 +138,17 @@ Network Draft::finish(bool dynamic) {
 }
 
 Draft::Definition table_of(std::vector<double> numbers, Location location, bool child_slowest) {
-  auto make = [numbers = std::move(numbers), location, child_slowest](const Network& network, const Node& node) {
+  auto make = [numbers = std::move(numbers), location, child_slowest](const Network& network,
+                                                                      const Node& node) mutable {
     const std::size_t states = node.states();
     const double cells = combinations(network, node.parents) * static_cast<double>(states);
     if (cells != static_cast<double>(numbers.size()))
       fail(location, "{} needs {} probabilities, but has {}", node.name, cells, numbers.size());
     const std::size_t rows = numbers.size() / states;
-    Table table{numbers, std::vector(rows, location)};
-    for (std::size_t row = 0; row < rows; ++row) {
-      const std::span own = std::span(table.probabilities).subspan(row * states, states);
-      for (std::size_t state = 0; state < states && child_slowest; ++state) own[state] = numbers[state * rows + row];
-      try {
-        normalise_row(own, location);
-      } catch (const Error& error) {
-        fail(location, "in row {} of {}, {}", row + 1, node.name, error.diagnostics().at(0).message);
-      }
+    Table table{std::move(numbers), std::vector(rows, location)};
+    if (child_slowest) {
+      const std::vector<double> by_state = table.probabilities;
+      for (std::size_t i = 0; i < by_state.size(); ++i) table.probabilities[i % rows * states + i / rows] = by_state[i];
     }
     return table;
   };

@@ -13,12 +13,24 @@ struct Word {
   Location location;
 };
 
+/// What a file's numbers are. Rows of weights may have any sum above 0.
+enum class Rows : std::uint8_t { Probabilities, Weights };
+
+/// Other tools write rounded numbers, so a row may add up to within this of 1, as in bnlearn.
+constexpr double imported_row_tolerance = 0.01 + 1e-12;
+/// A cell that was computed as 1 minus the others may be this far below 0.
+constexpr double imported_cell_tolerance = 1e-4;
+
+/// Takes a cell that rounding has left just below 0 for 0, and scales the row to add up to 1.
+void normalise_imported_row(std::span<double> row, Location location, Rows kind = Rows::Probabilities);
+
 class Draft {
  public:
   struct Definition {
-    /// Gets the node with its parents set.
+    /// Is called once, and gets the node with its parents set. A Table's rows are as written: Draft normalises them.
     std::function<Distribution(const Network&, const Node&)> make;
     bool is_full_table = false;
+    Rows rows = Rows::Probabilities;
   };
 
   Draft(const SourcePtr& source, Report& report) : report_(report) { network_.sources.push_back(source); }
@@ -39,6 +51,7 @@ class Draft {
 
   [[nodiscard]] DomainPtr domain_for(std::span<const Word> states) const;
   void count_cells(const Network& slice, const Node& node, Location location);
+  void build(const Definition& definition, const Network& slice, Node& node);
   void apply(std::span<const Family> families, const NameIndex& index, Network& slice, bool is_later);
 
   Report& report_;

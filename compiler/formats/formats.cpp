@@ -27,6 +27,7 @@ constexpr auto formats = std::to_array<ModelFormat>({
     {".dbn", nullptr, write_dbn},
     {".bif", read_either_bif, write_bif},
     {".net", read_net, write_net},
+    {".oobn", read_net, nullptr},
     {".xdsl", read_xdsl, write_xdsl},
     {".xmlbif", read_xmlbif, write_xmlbif},
     {".bifxml", read_xmlbif, write_xmlbif},

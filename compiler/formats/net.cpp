@@ -5,29 +5,37 @@
 #include <algorithm>
 #include <map>
 
-#include "compiler/formats/draft.h"
+#include "compiler/formats/net_classes.h"
 #include "compiler/formats/scanner.h"
-#include "compiler/formats/writing.h"
 #include "compiler/graph/probabilities.h"
 #include "compiler/support/text.h"
 
 namespace qbn {
 namespace {
 
+/// Hugin fills a table that has no data with ones.
+Distribution uniform_table(const Network& network, const Node& node) {
+  const auto rows = static_cast<std::size_t>(combinations(network, node.parents));
+  return Table{std::vector<double>(rows * node.states(), 1), std::vector(rows, node.location)};
+}
+
 class NetReader {
  public:
-  NetReader(const SourcePtr& source, Report& report)
-      : in_(*source, {.punctuation = "{}()=;|,\"", .line_comment = "%", .escapes = true}), draft_(source, report) {}
+  NetReader(const Source& source, Report& report)
+      : in_(source, {.punctuation = "{}()=;|,\"", .line_comment = "%", .escapes = true}), report_(report) {}
 
-  Network read() {
-    const bool is_class = in_.accept("class");
-    if (is_class) {
-      in_.name("the name of a class");
+  std::vector<NetClass> read() {
+    while (in_.accept("class")) {
+      classes_.push_back({word("the name of a class")});
       in_.expect('{');
+      while (!in_.accept('}')) read_item(true);
     }
-    while (is_class ? !in_.accept('}') : !in_.at_end()) read_item(is_class);
-    if (!in_.at_end()) fail(in_.here(), "qbnc reads a file of one class, and cannot represent a collection of them");
-    return draft_.finish();
+    if (classes_.empty()) {
+      classes_.emplace_back();
+      while (!in_.at_end()) read_item(false);
+    }
+    if (!in_.at_end()) in_.expected("'class'");
+    return std::move(classes_);
   }
 
  private:
@@ -47,12 +55,15 @@ class NetReader {
       fail(kind, "{} is continuous, and qbnc has only discrete nodes", in_.here().text());
     } else if (in_.accept("decision") || in_.accept("utility")) {
       fail(kind, "{} is a {} node, and qbnc does not read influence diagrams", in_.here().text(), kind.text());
-    } else if (in_.accept("function") || in_.accept("instance") || in_.accept("temporal")) {
+    } else if (in_.accept("function") || in_.accept("temporal")) {
       fail(kind, "qbnc cannot represent the {} node {}", kind.text(), in_.here().text());
+    } else if (in_.accept("instance")) {
+      read_instance();
     } else if (in_class) {
-      in_.name("an attribute or '}'");
+      const Word key = word("an attribute or '}'");
       in_.expect('=');
-      read_value();
+      std::vector<Word> value = read_value();
+      if (key.text == "inputs") classes_.back().inputs = std::move(value);
     } else {
       in_.expected("'net', 'node' or 'potential'");
     }
@@ -72,6 +83,17 @@ class NetReader {
 
   bool skip_bracket() { return in_.accept('(') || in_.accept(')') || in_.accept(','); }
 
+  /// pyAgrum leaves an interval such as [0;1.5[ unquoted, so a semicolon does not end a list of states.
+  std::vector<Word> read_states() {
+    if (!in_.accept('(')) return read_value();
+    std::vector<Word> states;
+    in_.set_punctuation(";", false);
+    for (; !in_.accept(')'); in_.accept(',')) states.push_back(word("a state or ')'"));
+    in_.set_punctuation(";", true);
+    in_.expect(';');
+    return states;
+  }
+
   std::vector<Word> read_value() {
     std::vector<Word> words;
     while (!in_.accept(';')) {
@@ -89,7 +111,7 @@ class NetReader {
       if (key.text == "STATES" || key.text == "DATA" || key.text == "STATE_VALUES") key.text = fold_case(key.text);
       in_.expect('=');
       if (key.text != "data" || table == nullptr) {
-        attributes[key.text] = read_value();
+        attributes[key.text] = key.text == "states" ? read_states() : read_value();
         continue;
       }
       attributes[key.text] = {key};
@@ -120,7 +142,7 @@ class NetReader {
                        : values.size() == states.size() + 1 ? fmt::format("{} - {}", values[s].text, values[s + 1].text)
                                                             : std::to_string(s);
     }
-    draft_.declare(id, states, std::move(notes), text_of("qbnc_name"));
+    classes_.back().nodes.push_back({id, std::move(states), std::move(notes), text_of("qbnc_name")});
   }
 
   void read_potential() {
@@ -133,66 +155,53 @@ class NetReader {
     in_.expect(')');
     std::vector<double> numbers;
     Attributes attributes = read_attributes(&numbers);
-    if (!attributes.contains("data")) {
-      fail(child.location, "{} has no 'data'{}", child.text,
-           attributes.contains("model_data") ? ", and qbnc does not read Hugin's expressions; save it with its tables"
-                                             : "");
+    const bool has_expressions = !attributes["model_data"].empty();
+    Draft::Definition table{uniform_table, true};
+    if (!numbers.empty()) {
+      table = table_of(std::move(numbers), attributes["data"][0].location);
+    } else if (has_expressions) {
+      fail(child.location, "{} has no 'data', and qbnc does not read Hugin's expressions; save it with its tables",
+           child.text);
+    } else {
+      report_.warn(child.location, fmt::format("{} has no 'data', so its states are equally likely", child.text));
     }
-    draft_.define(std::move(child), std::move(parents), table_of(std::move(numbers), attributes["data"][0].location));
+    // A table that Hugin has made from expressions adds up. One that does not is left over from before them.
+    table.rows = has_expressions ? Rows::Probabilities : Rows::Weights;
+    classes_.back().potentials.push_back({std::move(child), std::move(parents), std::move(table)});
+  }
+
+  /// instance NAME : CLASS (input = node, ...; alias = output, ...) { attributes }
+  void read_instance() {
+    NetClass::Instance& instance = classes_.back().instances.emplace_back();
+    in_.set_punctuation(":", true);
+    instance.name = word("the name of an instance");
+    in_.expect(':');
+    in_.set_punctuation(":", false);
+    instance.of = word("the name of a class");
+    in_.expect('(');
+    for (auto* bindings = &instance.inputs; !in_.accept(')'); in_.accept(',')) {
+      if (in_.accept(';')) {
+        bindings = &instance.outputs;
+        continue;
+      }
+      Word left = word("a node's name or ')'");
+      in_.expect('=');
+      bindings->emplace_back(std::move(left), word("a node's name"));
+    }
+    read_attributes(nullptr);
   }
 
   Scanner in_;
-  Draft draft_;
+  Report& report_;
+  std::vector<NetClass> classes_;
 };
-
-std::string as_string(std::string_view text) {
-  std::string out = "\"";
-  for (const char c : text) out += c == '\n' ? "\\n" : c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
-  return out + '"';
-}
-
-/// With a pair of brackets for each parent.
-std::string nested(const Network& network, std::span<const NodeId> parents, std::span<const double> numbers) {
-  if (parents.empty()) return fmt::format("( {} )", fmt::join(numbers, " "));
-  const std::size_t block = numbers.size() / network.nodes[parents[0]].states();
-  std::string text = "(";
-  for (std::size_t first = 0; first < numbers.size(); first += block)
-    text += (first == 0 ? "" : "\n    ") + nested(network, parents.subspan(1), numbers.subspan(first, block));
-  return text + ')';
-}
 
 }  // namespace
 
-Network read_net(const SourcePtr& source, Report& report) { return NetReader(source, report).read(); }
-
-std::string write_net(const Network& network) {
-  require_static(network, "NET");
-  require_plain(network, "NET");
-  constexpr auto keywords =
-      std::to_array<std::string_view>({"net", "node", "potential", "data", "states", "class", "discrete", "continuous",
-                                       "decision", "utility", "function", "instance", "temporal"});
-  const std::vector<std::string> ids = identifiers_for(index_nodes(network).names(), keywords);
-  std::string text = "net\n{\n}\n";
-  for (const NodeId id : network.all_nodes()) {
-    const Node& node = network.nodes[id];
-    const Notes& notes = notes_of(network, id);
-    std::vector<std::string> states;
-    std::ranges::transform(node.domain->names(), std::back_inserter(states), as_string);
-    text += fmt::format("\nnode {}\n{{\n  states = ( {} );\n", ids[id], fmt::join(states, " "));
-    if (!notes.label.empty() || ids[id] != node.name)
-      text += fmt::format("  label = {};\n", as_string(notes.label.empty() ? node.name : notes.label));
-    if (ids[id] != node.name) text += fmt::format("  qbnc_name = {};\n", as_string(node.name));
-    if (!notes.comment.empty()) text += fmt::format("  HR_Desc = {};\n", as_string(notes.comment));
-    if (notes.position) text += fmt::format("  position = ( {:.0f} );\n", fmt::join(*notes.position, " "));
-    text += "}\n";
-  }
-  for (const NodeId id : network.all_nodes()) {
-    const Node& node = network.nodes[id];
-    text += fmt::format("\npotential ( {}{}", ids[id], node.parents.empty() ? "" : " |");
-    for (const NodeId parent : node.parents) text += ' ' + ids[parent];
-    text += fmt::format(" )\n{{\n  data = {};\n}}\n", nested(network, node.parents, full_table(network, node)));
-  }
-  return text;
+Network read_net(const SourcePtr& source, Report& report) {
+  Draft draft(source, report);
+  flatten(NetReader(*source, report).read(), draft);
+  return draft.finish();
 }
 
 }  // namespace qbn

@@ -1,4 +1,4 @@
-// Hugin's NET language, as Hugin, SamIam and bnlearn write it.
+// Hugin's NET language, as Hugin, SamIam and bnlearn write it, with the classes of its .oobn files.
 #pragma once
 
 #include "compiler/graph/network.h"

@@ -6,9 +6,9 @@
 #include <functional>
 #include <optional>
 
+#include "compiler/formats/draft.h"
 #include "compiler/formats/scanner.h"
 #include "compiler/graph/dynamics.h"
-#include "compiler/graph/probabilities.h"
 #include "compiler/support/limits.h"
 #include "compiler/support/text.h"
 #include "runtime/interrupt.h"
@@ -216,7 +216,8 @@ class PomdpReader {
         const std::string& state = nodes_[StateNode].domain->names()[row % size(StateNode)];
         if (table.rows[row].source == nullptr)
           fail(node.location, "there is no entry '{}: {} : {}'", letter, action, state);
-        normalise_row(std::span(table.probabilities).subspan(row * node.states(), node.states()), table.rows[row]);
+        normalise_imported_row(std::span(table.probabilities).subspan(row * node.states(), node.states()),
+                               table.rows[row]);
       });
     }
   }
@@ -225,7 +226,7 @@ class PomdpReader {
   Network assemble() {
     check_rows(transitions_, nodes_[StateNode], "T");
     check_rows(observations_, nodes_[ObservationNode], "O");
-    report_.attempt([&] { normalise_row(start_.probabilities, start_.rows[0]); });
+    report_.attempt([&] { normalise_imported_row(start_.probabilities, start_.rows[0]); });
     Network first{.nodes = {nodes_.begin(), nodes_.end()}, .queries = {{"simulate"}}, .sources = {source_}};
     first.order = first.all_nodes();
     first.nodes[Action].distribution = uniform(Action);

@@ -17,7 +17,7 @@ std::string checked_name(std::string_view name, Location location) {
 
 DomainPtr domain_of(std::span<const Location> names) {
   std::vector<std::string> states(names.size());
-  std::ranges::transform(names, states.begin(), [](Location name) { return checked_name(name); });
+  std::ranges::transform(names, states.begin(), [](Location name) { return checked_name(name.text(), name); });
   return domain_of(std::move(states), names);
 }
 
@@ -33,11 +33,15 @@ DomainPtr domain_of(std::vector<std::string> states, std::span<const Location> p
 Scanner::Scanner(const Source& source, const Syntax& syntax) : source_(source), text_(source.text), syntax_(syntax) {
   std::fill_n(kinds_.begin(), ' ' + 1, Kind::Space);
   kinds_[0] = Kind::Punctuation;
-  for (const unsigned char c : syntax.punctuation) kinds_[c] = Kind::Punctuation;
+  set_punctuation(syntax.punctuation, true);
   kinds_[static_cast<unsigned char>(syntax.line_comment[0])] = Kind::MaybeComment;
   if (syntax.block_comments) kinds_['/'] = Kind::MaybeComment;
   if (const std::size_t zero = text_.find('\0'); zero != std::string_view::npos)
     fail(span(zero, zero + 1), "there is a zero byte here, so this is no text file");
+}
+
+void Scanner::set_punctuation(std::string_view characters, bool is_punctuation) {
+  for (const unsigned char c : characters) kinds_[c] = is_punctuation ? Kind::Punctuation : Kind::Letter;
 }
 
 Location Scanner::span(std::size_t from, std::size_t to) const {

@@ -11,7 +11,6 @@ namespace qbn {
 
 /// A name that is not empty and is UTF-8.
 std::string checked_name(std::string_view name, Location location);
-inline std::string checked_name(Location name) { return checked_name(name.text(), name); }
 /// Refuses a name that is listed twice.
 DomainPtr domain_of(std::vector<std::string> states, std::span<const Location> places);
 DomainPtr domain_of(std::span<const Location> names);
@@ -26,6 +25,9 @@ class Scanner {
   };
 
   Scanner(const Source& source, const Syntax& syntax);
+
+  /// From here on these characters end a word, or with `false` are part of one.
+  void set_punctuation(std::string_view characters, bool is_punctuation);
 
   bool at_end() { return peek() == 0; }
   /// The next character, or 0 at the end.

@@ -6,7 +6,9 @@
 #include <map>
 #include <numeric>
 
+#include "compiler/formats/draft.h"
 #include "compiler/formats/scanner.h"
+#include "compiler/formats/uai_agrum.h"
 #include "compiler/formats/writing.h"
 #include "compiler/graph/probabilities.h"
 #include "compiler/support/limits.h"
@@ -14,36 +16,53 @@
 namespace qbn {
 namespace {
 
-constexpr Scanner::Syntax syntax{.punctuation = "", .line_comment = "#"};
-
-/// Succeeds if the factors are the tables of a Bayesian network, but for rounding.
-bool adopt_as_tables(Network& network) {
-  if (network.potentials.size() != network.nodes.size()) return false;
+/// Succeeds if the factors are the tables of a Bayesian network, but for rounding. Otherwise it warns of the cause.
+bool adopt_as_tables(Network& network, Location header, Report& report) {
+  const auto give_up = [&](Location location, const std::string& cause) {
+    report.warn(location, cause + ", so the tables of this BAYES file are read as factors, as in a MARKOV file");
+    return false;
+  };
+  if (network.potentials.size() != network.nodes.size())
+    return give_up(
+        header, fmt::format("there are {} tables for {} variables", network.potentials.size(), network.nodes.size()));
   Network directed{.nodes = network.nodes, .sources = network.sources};
   std::vector<bool> defined(network.nodes.size());
+  std::optional<Diagnostic> scaled;
   for (const auto& [scope, weights, location] : network.potentials) {
-    if (defined[scope.back()]) return false;
-    defined[scope.back()] = true;
     Node& node = directed.nodes[scope.back()];
+    if (defined[scope.back()]) return give_up(location, "this is a second table of the variable " + node.name);
+    defined[scope.back()] = true;
     node.parents.assign(scope.begin(), scope.end() - 1);
     Table table{weights, std::vector(weights.size() / node.states(), location)};
-    for (std::size_t first = 0; first < weights.size(); first += node.states()) {
-      const auto row = std::span(table.probabilities).subspan(first, node.states());
-      constexpr double rounding = 2e-6;
-      if (std::abs(std::accumulate(row.begin(), row.end(), 0.0) - 1) > rounding) return false;
-      normalise_row(row, location);
+    for (std::size_t i = 0; i < table.rows.size(); ++i) {
+      const auto row = std::span(table.probabilities).subspan(i * node.states(), node.states());
+      const double sum = std::accumulate(row.begin(), row.end(), 0.0);
+      const auto cause = [&] {
+        return fmt::format("row {} of the variable {} adds up to {:.8g}, not 1", i + 1, node.name, sum);
+      };
+      if (std::abs(sum - 1) > imported_row_tolerance) return give_up(location, cause());
+      // Solvers multiply the numbers as they stand, so past this their totals differ visibly from ours.
+      constexpr double six_digits = 1e-5;
+      if (std::abs(sum - 1) > six_digits && !scaled)
+        scaled.emplace(Severity::Warning, location, cause() + "; such rows are scaled, unless the file says MARKOV");
+      normalise_imported_row(row, location);
     }
     node.distribution = std::move(table);
   }
   Report cycles;
   sort_nodes(directed, cycles);
-  if (!cycles.failed()) network = std::move(directed);
-  return !cycles.failed();
+  if (cycles.failed()) return give_up(header, "a variable is its own ancestor");
+  if (scaled) report.add(*scaled);
+  network = std::move(directed);
+  return true;
 }
 
-void read_factors(Scanner& in, Network& network) {
+/// Returns where each scope is written.
+std::vector<Location> read_factors(Scanner& in, Network& network, bool is_bayes) {
+  std::vector<Location> scopes;
   for (std::size_t left = in.count("factors", limits::list_length); left > 0; --left) {
     Potential& factor = network.potentials.emplace_back();
+    const Location start = in.here();
     for (std::size_t size = in.count("variables in a factor", limits::nodes); size > 0; --size) {
       const Location place = in.here();
       const NodeId node(in.count("a variable", ~0U));
@@ -54,6 +73,7 @@ void read_factors(Scanner& in, Network& network) {
       if (combinations(network, factor.scope) > limits::table_cells)
         exceed(place, limits::table_cells, "cells in a factor");
     }
+    scopes.push_back(in.since(start));
   }
   for (auto& [scope, weights, location] : network.potentials) {
     location = in.here();
@@ -62,17 +82,21 @@ void read_factors(Scanner& in, Network& network) {
       fail(location, "this factor needs {} numbers, not {}", combinations(network, scope), cells);
     while (weights.size() < cells) {
       const Location place = in.here();
-      if (weights.emplace_back(in.number()) < 0) fail(place, "a weight cannot be negative");
+      const double weight = in.number();
+      if (weight < (is_bayes ? -imported_cell_tolerance : 0)) fail(place, "a weight cannot be negative");
+      weights.push_back(std::max(weight, 0.0));
     }
     if (scope.empty()) weights.resize(network.nodes[scope.emplace_back(0)].states(), weights[0]);
   }
   if (!in.at_end()) in.expected("the end of the file");
+  return scopes;
 }
 
 }  // namespace
 
 Network read_uai(const SourcePtr& source, Report& report) {
-  Scanner in(*source, syntax);
+  Scanner in(*source, {.punctuation = "", .line_comment = "#"});
+  const Location header = in.here();
   const bool is_bayes = in.accept("bayes");
   if (!is_bayes && !in.accept("markov")) in.expected("'BAYES' or 'MARKOV'");
   Network network{.sources = {source}};
@@ -89,8 +113,9 @@ Network read_uai(const SourcePtr& source, Report& report) {
     if (!domain) domain = numbered_domain(size);
     network.nodes.push_back({std::to_string(network.nodes.size()), place, domain});
   }
-  read_factors(in, network);
-  if (is_bayes && adopt_as_tables(network)) return network;
+  const std::vector<Location> scopes = read_factors(in, network, is_bayes);
+  is_bayes ? reorder_agrum_parents(network, scopes, report) : reorder_agrum_factors(network);
+  if (is_bayes && adopt_as_tables(network, header, report)) return network;
   // Each node is a uniform root, and a weight undoes that, so that the evidence is the partition function.
   for (const NodeId id : network.all_nodes()) {
     Node& node = network.nodes[id];
@@ -122,44 +147,6 @@ std::string write_uai(const Network& network) {
     text +=
         fmt::format("\n{}\n{}", factor.weights.size(), number_lines(factor.weights, sizes[factor.scope.back()], " "));
   return text;
-}
-
-std::vector<UaiCase> read_uai_evidence(const Source& source, const Network& network) {
-  Scanner in(source, syntax);
-  std::vector<Location> places;
-  std::vector<std::size_t> numbers;
-  do {
-    places.push_back(in.here());
-    numbers.push_back(in.count("a variable, a state or findings", ~0U));
-  } while (!in.at_end());
-
-  // The file is one record, or a count and then so many. If both fit, records have a line each.
-  const auto starts_line = [&](std::size_t i) {
-    return places[i - 1].through(places[i]).text().find_first_of("\r\n") != std::string_view::npos;
-  };
-  std::vector<std::size_t> starts;
-  std::size_t end = 1;
-  for (; end < numbers.size() && starts.size() < numbers[0]; end += 1 + 2 * numbers[end]) starts.push_back(end);
-  const bool is_many = end == numbers.size() && starts.size() == numbers[0] && !starts.empty();
-  const bool is_one = numbers.size() == 1 + 2 * numbers[0];
-  if (!is_many && !is_one)
-    fail(places[0], "expected {0} pairs of a variable and its state, or else {0} such records", numbers[0]);
-  if (is_one && !(is_many && std::ranges::all_of(starts, starts_line))) starts = {0};
-
-  const NameIndex names = index_nodes(network);
-  std::vector<UaiCase> cases;
-  for (const std::size_t start : starts) {
-    UaiCase& own = cases.emplace_back(UaiCase{places[start]});
-    for (std::size_t i = start + 1; own.findings.size() < numbers[start]; i += 2) {
-      const auto id = names.find(std::to_string(numbers[i]));
-      if (!id) fail(places[i], "the model has no variable {}", numbers[i]);
-      const Node& node = network.nodes[*id];
-      const auto state = node.domain->find(std::to_string(numbers[i + 1]));
-      if (!state) fail(places[i + 1], "{}", node.domain->no_such_state(places[i + 1].text(), node.name));
-      own.findings.emplace_back(*id, *state);
-    }
-  }
-  return cases;
 }
 
 }  // namespace qbn

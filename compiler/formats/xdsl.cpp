@@ -33,14 +33,19 @@ Draft::Definition certain_table(const std::vector<Word>& results, std::span<cons
   return {std::move(make), true};
 }
 
-// By SMILE's manual: each parent has a row for each of its states, in the order of `strengths`, and the
-// leak's comes last. A row is that cause's effect alone, and the child's last state is its lowest level.
+// By SMILE's manual: each parent has a row for each of its states, in the order of `strengths` or else in
+// their own, and the leak's comes last. A row is that cause's effect alone, and the child's last state is its lowest
+// level.
 Draft::Definition noisy_max(std::vector<double> strengths, std::vector<double> numbers, Location location) {
   return {[strengths = std::move(strengths), numbers = std::move(numbers), location](const Network& network,
-                                                                                     const Node& node) {
+                                                                                     const Node& node) mutable {
     const std::size_t states = node.states();
+    const bool in_own_order = strengths.empty();
     std::size_t rows = 0;
-    for (const NodeId parent : node.parents) rows += network.nodes[parent].states();
+    for (const NodeId parent : node.parents) {
+      rows += network.nodes[parent].states();
+      for (State state = 0; in_own_order && state < network.nodes[parent].states(); ++state) strengths.push_back(state);
+    }
     if (strengths.size() != rows || numbers.size() != (rows + 1) * states)
       fail(location, "{} needs {} strengths and {} parameters", node.name, rows, (rows + 1) * states);
     NoisyMax noisy{NoisyMax::Kind::Max, {}, std::vector<State>(states)};
@@ -49,7 +54,7 @@ Draft::Definition noisy_max(std::vector<double> strengths, std::vector<double> n
     const auto add = [&](ExprPtr active) {
       const auto own = std::span(numbers).subspan(row++ * states, states);
       Cause cause{std::move(active), {own.rbegin(), own.rend()}, location};
-      normalise_row(cause.levels, location);
+      normalise_imported_row(cause.levels, location);
       if (cause.levels[0] != 1) noisy.causes.push_back(std::move(cause));
     };
     for (const NodeId parent : node.parents) {
@@ -84,6 +89,7 @@ class XdslReader {
       if (tag_of(node) == "node") layouts_[node.attribute("id").value()] = node;
       return false;
     });
+    application_ = root.child("extensions").child("genie").attribute("app").value();
     const auto nodes = root.child("nodes").children();
     const bool dynamic =
         std::ranges::any_of(nodes, [](pugi::xml_node node) { return !node.attribute("dynamic").empty(); });
@@ -100,6 +106,19 @@ class XdslReader {
 
  private:
   [[nodiscard]] Word id_of(pugi::xml_node node) const { return {node.attribute("id").value(), file_.place(node)}; }
+
+  /// With the fastest last. aGrUM, from its first XDSL in 1.6 to 2.3 at least, lists the fastest first.
+  [[nodiscard]] std::vector<Word> parents_of(pugi::xml_node node) const {
+    std::vector<Word> parents = file_.words(node.child("parents"));
+    if (parents.size() < 2 || !application_.starts_with("aGrUM")) return parents;
+    if (!application_.starts_with("aGrUM 1.") && !application_.starts_with("aGrUM 2."))
+      fail(parents[0].location,
+           "{} wrote this file, and qbnc knows the order of its parents only up to version 2; have pyAgrum save the "
+           "model as .net or .bifxml",
+           application_);
+    std::ranges::reverse(parents);
+    return parents;
+  }
 
   Draft::Definition definition(pugi::xml_node node, const Word& id) {
     const std::string kind = tag_of(node);
@@ -125,7 +144,7 @@ class XdslReader {
       Word& name = states.emplace_back(state_ids_[id.text].emplace_back(id_of(state)));
       if (const auto own = properties.find("qbnc_state_" + name.text); own != properties.end()) name.text = own->second;
     }
-    draft_.define(id, file_.words(node.child("parents")), definition(node, id));
+    draft_.define(id, parents_of(node), definition(node, id));
     const pugi::xml_node layout = layouts_[id.text];
     Notes notes{layout.child_value("name"), layout.child_value("comment")};
     if (const std::vector<double> box = file_.numbers(layout.child("position")); box.size() == 4)
@@ -139,6 +158,7 @@ class XdslReader {
 
   XmlFile file_;
   Draft draft_;
+  std::string_view application_;  ///< What wrote the file.
   std::map<std::string, pugi::xml_node> layouts_;
   std::map<std::string, std::vector<Word>> state_ids_;
 };

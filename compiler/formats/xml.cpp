@@ -36,6 +36,7 @@ Location span_in(const Source& source, std::ptrdiff_t offset, std::size_t length
 
 XmlFile::XmlFile(const Source& source) : source_(source) {
   const pugi::xml_parse_result result = document_.load_buffer(source.text.data(), source.text.size());
+  if (result.status == pugi::status_out_of_memory) throw std::bad_alloc();
   if (!result)
     fail(span_in(source, result.offset, 1), "this is not well-formed XML: {}", fold_case(result.description()));
 }
