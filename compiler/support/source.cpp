@@ -1,9 +1,13 @@
 #include "compiler/support/source.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <filesystem>
 #include <system_error>
 
@@ -16,38 +20,92 @@ std::string_view Location::text() const {
   return source == nullptr ? std::string_view{} : std::string_view(source->text).substr(offset, length);
 }
 
-InputFile::InputFile(std::string path, Location named_at)
-    : path_(std::move(path)),
-      named_at_(named_at),
-      file_(path_ == "-" ? nullptr : gzopen(path_.c_str(), "rbe"),
-            [](void* file) { gzclose(static_cast<gzFile>(file)); }) {
-  if (path_ == "-") return;
-  if (!file_) fail(named_at_, "cannot open {}: {}", path_, std::generic_category().message(errno));
-  gzbuffer(static_cast<gzFile>(file_.get()), 1U << 15U);
-}
-
-std::size_t InputFile::read(char* buffer, std::size_t size) {
-  if (!file_) {
-    // zlib would wait for a full buffer, and rows that arrive one by one must be answered at once.
-    const ssize_t count = ::read(STDIN_FILENO, buffer, size);
-    if (count < 0) fail(named_at_, "cannot read standard input: {}", std::generic_category().message(errno));
-    return static_cast<std::size_t>(count);
+// zlib's gzread waits for a full buffer, and rows that arrive one by one must be answered at once. So this
+// reads what there is, and has zlib inflate that.
+class Stream {
+ public:
+  Stream(const std::string& path, Location named_at)
+      : name_(path == "-" ? "standard input" : path),
+        named_at_(named_at),
+        descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (descriptor_ < 0) fail(named_at_, "cannot open {}: {}", name_, std::generic_category().message(errno));
   }
-  auto* file = static_cast<gzFile>(file_.get());
-  const int count = gzread(file, buffer, static_cast<unsigned>(size));
-  int code = Z_OK;
-  gzerror(file, &code);
-  if (code == Z_ERRNO) fail(named_at_, "cannot read {}: {}", path_, std::generic_category().message(errno));
-  if (code != Z_OK) fail(named_at_, "cannot read {}: its gzip data is damaged or cut short", path_);
-  return static_cast<std::size_t>(count);
-}
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() {
+    inflateEnd(&zlib_);
+    close(descriptor_);
+  }
 
-double InputFile::share_read() const {
-  std::error_code error;
-  const auto size = std::filesystem::file_size(path_, error);
-  if (!file_ || error || size == 0) return 0;
-  return static_cast<double>(gzoffset(static_cast<gzFile>(file_.get()))) / static_cast<double>(size);
+  std::size_t read(char* buffer, std::size_t size) {
+    if (bytes_read_ == 0 && at_gzip_member()) check(inflateInit2(&zlib_, gzip_only + MAX_WBITS));
+    if (zlib_.state != nullptr) return gunzip(buffer, size);
+    if (zlib_.avail_in == 0) return read_raw(buffer, size);
+    const auto count = static_cast<uInt>(std::min<std::size_t>(size, zlib_.avail_in));
+    std::memcpy(buffer, zlib_.next_in, count);
+    zlib_.next_in += count;
+    zlib_.avail_in -= count;
+    return count;
+  }
+
+  [[nodiscard]] double share_read() const {
+    struct stat status{};
+    if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return 0;
+    return static_cast<double>(bytes_read_ - zlib_.avail_in) / static_cast<double>(status.st_size);
+  }
+
+ private:
+  static constexpr int gzip_only = 16;
+
+  std::size_t read_raw(void* buffer, std::size_t size) {
+    // A terminal would wait for more after its end.
+    if (has_ended_) return 0;
+    const ssize_t count = TEMP_FAILURE_RETRY(::read(descriptor_, buffer, size));
+    if (count < 0) fail(named_at_, "cannot read {}: {}", name_, std::generic_category().message(errno));
+    has_ended_ = count == 0;
+    bytes_read_ += count;
+    return count;
+  }
+
+  bool has_input() {
+    if (zlib_.avail_in == 0) zlib_.avail_in = read_raw(zlib_.next_in = input_.data(), input_.size());
+    return zlib_.avail_in > 0;
+  }
+
+  /// No text begins with gzip's first byte, a control character.
+  bool at_gzip_member() { return has_input() && *zlib_.next_in == 0x1F; }
+
+  /// A file may be several gzip members in a row, and then padding.
+  std::size_t gunzip(char* buffer, std::size_t size) {
+    zlib_.next_out = reinterpret_cast<Bytef*>(buffer);
+    zlib_.avail_out = size;
+    while (zlib_.avail_out == size && (zlib_.total_in > 0 || at_gzip_member())) {
+      const int code = inflate(&zlib_, Z_NO_FLUSH);
+      if (code != Z_BUF_ERROR || !has_input()) check(code == Z_STREAM_END ? inflateReset(&zlib_) : code);
+    }
+    return size - zlib_.avail_out;
+  }
+
+  void check(int code) const {
+    if (code == Z_MEM_ERROR) throw std::bad_alloc();
+    if (code != Z_OK) fail(named_at_, "cannot read {}: its gzip data is damaged or cut short", name_);
+  }
+
+  std::string name_;
+  Location named_at_;
+  int descriptor_;
+  std::size_t bytes_read_ = 0;
+  bool has_ended_ = false;
+  std::array<Bytef, 1U << 15U> input_{};
+  z_stream zlib_{};  ///< Its input is what has been read and not yet used, in a plain file too.
+};
+
+InputFile::InputFile(std::string path, Location named_at)
+    : file_(new Stream(path, named_at), [](void* f) { delete static_cast<Stream*>(f); }) {}
+std::size_t InputFile::read(char* buffer, std::size_t size) {
+  return static_cast<Stream*>(file_.get())->read(buffer, size);
 }
+double InputFile::share_read() const { return static_cast<Stream*>(file_.get())->share_read(); }
 
 std::string_view skip_byte_order_mark(std::string_view start, const std::string& path) {
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") ||
