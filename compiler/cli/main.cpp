@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "compiler/cli/help.h"
 #include "compiler/cli/tools.h"
@@ -69,6 +70,8 @@ void prepare_heap() {
 }
 
 void dispatch(const Options& options) {
+  // A reader that leaves early, as `head` does, must not end the process before its file is written.
+  if (!options.output.empty()) std::signal(SIGPIPE, SIG_IGN);
   switch (options.command) {
     case Command::Help:
       return write_out(help_text());

@@ -44,15 +44,29 @@ std::unique_ptr<Page> Printer::page() {
 
 void Printer::write(std::string_view text) {
   clear_progress();
-  write_out(std::exchange(header_, {}), descriptor_);
-  write_out(text, descriptor_);
+  if (failure_) return;
+  try {
+    write_out(std::exchange(header_, {}), descriptor_);
+    write_out(text, descriptor_);
+  } catch (const Error&) {
+    if (!defers_failure_) throw;
+    failure_ = std::current_exception();
+  }
   has_written_ = true;
+}
+
+void Printer::defer_write_failure(const std::function<void()>& work) {
+  defers_failure_ = true;
+  work();
+  defers_failure_ = false;
+  if (failure_) std::rethrow_exception(failure_);
 }
 
 void Printer::end() {
   if (owes_header_) write({});
   clear_progress();
-  for (const auto& [name, value] : std::exchange(statistics_, {})) fmt::print(stderr, "{}: {}\n", name, value);
+  for (const auto& [name, value] : std::exchange(statistics_, {}))
+    std::fputs(fmt::format("{}: {}\n", name, value).c_str(), stderr);
 }
 
 void Printer::progress(double fraction) {

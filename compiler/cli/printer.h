@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <exception>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -71,6 +72,9 @@ class Printer final : public Answers {
   void statistic(std::string_view name, const std::string& value) override;
   void warn(const Diagnostic& warning) override;
 
+  /// Runs `work` to its end even if its lines cannot be written, and throws that failure afterwards.
+  void defer_write_failure(const std::function<void()>& work);
+
  private:
   void write(std::string_view text);
   void clear_progress();
@@ -82,6 +86,8 @@ class Printer final : public Answers {
   std::string header_;
   bool has_written_ = false;
   bool owes_header_ = false;
+  bool defers_failure_ = false;
+  std::exception_ptr failure_;
   std::vector<std::pair<std::string, std::string>> statistics_;
   std::mutex terminal_;
   Stopwatch watch_;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/cli/printer.h"
+#include "compiler/support/decimals.h"
 #include "compiler/support/text.h"
 
 namespace qbn::cli {
@@ -26,13 +27,6 @@ std::size_t widest_state(const Node& node) {
   std::size_t width = 0;
   for (const std::string& state : node.domain->names()) width = std::max(width, width_of(state));
   return width;
-}
-
-/// Only certainty shows as 0 or 1.
-std::string probability_text(double p) {
-  if (p == 0 || p == 1) return number_text(p);
-  if (p > 0.99995) return ">0.9999";
-  return p < 0.00005 ? fmt::format("{:.1e}", p) : fmt::format("{:.4f}", p);
 }
 
 std::string figure_text(double value) {
@@ -141,9 +135,7 @@ class TextFormat final : public Format {
     std::vector<std::string> labels(heading_.labels.size());
     std::vector<std::string> numbers(line.numbers.size());
     for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = std::to_string(line.labels.at(i));
-    std::ranges::transform(line.numbers, numbers.begin(), [](double value) {
-      return fmt::format("{:.{}f}", value, value == std::floor(value) ? 0 : 4);
-    });
+    std::ranges::transform(line.numbers, numbers.begin(), [](double value) { return decimal_text(value); });
     out.add(figures_row(labels, line.texts, numbers) + "\n");
   }
 
@@ -158,9 +150,10 @@ class TextFormat final : public Format {
     for (std::size_t i = 0; i < line.numbers.size(); ++i) {
       const std::string& name = heading_.numbers[i];
       const double value = line.numbers[i];
-      if (widths_.empty()) out.add(fmt::format("({} {})", spaced(name), figure_text(value)));
-      if (!widths_.empty())
-        out.add(name == "probability" ? with_bar(probability_text(value), value, number_width) : figure_text(value));
+      const bool is_probability = name == "probability";
+      const std::string text = is_probability ? probability_text(value) : figure_text(value);
+      if (widths_.empty()) out.add(fmt::format("({} {})", spaced(name), text));
+      if (!widths_.empty()) out.add(is_probability ? with_bar(text, value, number_width) : text);
     }
     out.add('\n');
   }

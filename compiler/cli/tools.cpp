@@ -6,13 +6,13 @@
 #include <filesystem>
 #include <utility>
 
+#include "compiler/api/destination.h"
 #include "compiler/api/fit.h"
 #include "compiler/api/question.h"
 #include "compiler/api/selection.h"
 #include "compiler/api/tools.h"
 #include "compiler/formats/formats.h"
 #include "compiler/support/output.h"
-#include "compiler/support/text.h"
 #include "compiler/tools/assertions.h"
 #include "compiler/tools/dead_states.h"
 #include "compiler/tools/graphviz.h"
@@ -23,25 +23,38 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Only `fit` may replace the model's main file.
-void check_output(const Network& network, const Options& options) {
-  std::error_code error;
-  for (const SourcePtr& source : network.sources) {
-    const bool is_main = options.command == Command::Fit && fs::equivalent(options.models[0], options.output, error);
-    if (!is_main && fs::equivalent(source->name, options.output, error))
-      wrong_call("{} is part of the model; choose another --output", options.output);
-  }
-  if (fs::equivalent(options.request.data, options.output, error))
-    wrong_call("{} is the data; choose another --output", options.output);
+bool to_stdout(const Options& options) { return options.output.empty() || options.output == "-"; }
+
+/// The name whose extension chooses the format of a model. A stream such as /dev/stdout may have none.
+std::string name_for_format(const Network& network, const Options& options) {
+  const bool is_nameless =
+      to_stdout(options) || (!fs::path(options.output).has_extension() && is_stream(options.output));
+  return !is_nameless ? options.output : network.is_dynamic() ? "stdout.dbn" : "stdout.qbn";
 }
 
-/// Its extension chooses the format.
-std::string name_of_stdout(const Network& network) { return network.is_dynamic() ? "stdout.dbn" : "stdout.qbn"; }
+/// So that a model on standard output stands alone there.
+int report_descriptor(const Options& options) {
+  return options.output == "-" || (options.output != "/dev/null" && is_standard_output(options.output)) ? STDERR_FILENO
+                                                                                                        : STDOUT_FILENO;
+}
 
-void deliver(const Network& network, const Options& options, const std::string& text) {
-  if (options.output.empty() || options.output == "-") return write_out(text);
-  check_output(network, options);
-  write_file(options.output, text);
+/// Only `fit` may replace the model's main file.
+void check_output(const Network& network, const Options& options, Product product) {
+  if (to_stdout(options)) return;
+  std::error_code unknown;
+  if (!is_stream(options.output) && fs::equivalent(options.request.data, options.output, unknown))
+    wrong_call("{} is the data; choose another --output", options.output);
+  check_destination(options.output, product,
+                    std::span(network.sources).subspan(options.command == Command::Fit ? 1 : 0));
+}
+
+void deliver(const Options& options, const std::string& text) {
+  to_stdout(options) ? write_out(text) : write_file(options.output, text);
+}
+
+void deliver(const Options& options, const WrittenModel& written) {
+  deliver(options, written.text);
+  std::ranges::for_each(written.warnings, write_diagnostic);
 }
 
 }  // namespace
@@ -68,22 +81,20 @@ void test(const std::string& path, const Network& network, const Options& option
 }
 
 void convert(Network network, const Options& options) {
-  const bool to_file = !options.output.empty() && options.output != "-";
+  check_output(network, options, Product::Model);
   if (!options.restricted) {
     if (options.request.steps) network = as_static(std::move(network), options.request);
-    const WrittenModel written = write_model(network, to_file ? options.output : name_of_stdout(network));
-    deliver(network, options, written.text);
-    std::ranges::for_each(written.warnings, write_diagnostic);
-    return;
+    return deliver(options, write_model(network, name_for_format(network, options)));
   }
-  if (to_file && format_of(options.output).extension != ".qbn") wrong_call("a restricted network is written as a .qbn");
+  if (!to_stdout(options) && format_of(options.output).extension != ".qbn")
+    wrong_call("a restricted network is written as a .qbn");
   if (network.is_dynamic() && !options.request.steps)
     wrong_call("a restricted network has no time; unroll this one with --steps");
   network = as_static(std::move(network), options.request);
   if (first_quasi_node(network) == nullptr)
     write_diagnostic(
         {Severity::Warning, {}, "the restricted form keeps what is possible, and drops the probabilities"});
-  deliver(network, options, to_restricted(network));
+  deliver(options, to_restricted(network));
 }
 
 void fit(const Options& options) {
@@ -92,19 +103,17 @@ void fit(const Options& options) {
   std::ranges::for_each(model.warnings, write_diagnostic);
   Learner learner(std::move(model), options.learning.refit);
   const Network& network = learner.parameters.network;
-  const std::string path = options.output != "-" ? options.output : name_of_stdout(network);
+  const std::string path = options.output.empty() ? "" : name_for_format(network, options);
   // What cannot be written is refused before the work.
-  check_output(network, options);
+  check_output(network, options, Product::Model);
   if (!path.empty() && !learner.keeps_text(path)) write_model(network, path);
   if (!options.learning.target.empty()) find_node(network, whole({"--target", options.learning.target}));
   const auto data = learner.read_data(options.request);
-  Printer printer(options.style, options.statistics, options.output == "-" ? STDERR_FILENO : STDOUT_FILENO);
-  learner.fit(learner.expectation(data, options.request), observed_nodes(*data), options.learning, printer);
-  if (!path.empty()) {
-    const WrittenModel written = learner.write(path);
-    deliver(network, options, written.text);
-    std::ranges::for_each(written.warnings, write_diagnostic);
-  }
+  Printer printer(options.style, options.statistics, report_descriptor(options));
+  printer.defer_write_failure([&] {
+    learner.fit(learner.expectation(data, options.request), observed_nodes(*data), options.learning, printer);
+    if (!path.empty()) deliver(options, learner.write(path));
+  });
   if (options.learning.folds > 0) learner.cross_validate(*data, options.request, options.learning, printer);
 }
 
@@ -112,18 +121,24 @@ void build(Network network, const Options& options) {
   fs::path stem = options.output;
   if (stem.extension() == ".o" || stem.extension() == ".h") stem.replace_extension();
   if (!stem.has_filename()) wrong_call("build needs a name after -o, and {} is a folder", options.output);
+  if (is_stream(options.output)) wrong_call("build writes two files, and {} is a stream", options.output);
+  const std::string object = stem.string() + ".o";
+  const std::string header = stem.string() + ".h";
+  check_destination(header, Product::Header);
+  check_destination(object, Product::Object);
   BuildOptions building = options.building;
   building.name = stem.filename();
   building.memory = options.request.memory;
   if (options.request.steps) network = as_static(std::move(network), options.request);
   const BuiltModel built = build_model(std::move(network), building);
-  write_files({{stem.string() + ".o", built.object}, {stem.string() + ".h", built.header}});
+  write_files({{object, built.object}, {header, built.header}});
 }
 
 void draw(const Network& network, const Options& options) {
+  const std::string format = picture_format(options.output);
+  check_output(network, options, Product::Picture);
   const std::string dot = draw_model(network, options.request, options.solution, write_diagnostic);
-  const std::string kind = fs::path(fold_case(options.output)).extension();
-  deliver(network, options, kind == ".svg" || kind == ".png" || kind == ".pdf" ? render(dot, kind.substr(1)) : dot);
+  deliver(options, format.empty() ? dot : render(dot, format));
 }
 
 }  // namespace qbn::cli

@@ -1,9 +1,17 @@
+// Writing files so that no failure loses what was there. A stream (a pipe, a device, or a descriptor's name such as
+// /dev/stdout) is written as it was opened, and so an append stays one.
 #pragma once
 
 #include <string>
 #include <string_view>
 
 namespace qbn {
+
+bool is_stream(const std::string& path);
+/// By any of its names.
+bool is_standard_output(const std::string& path);
+/// Throws now what writing would throw later, as far as that can be known, and changes nothing.
+void check_writable(const std::string& path);
 
 /// A file is replaced only once the new one is whole, and keeps its permissions. A failure is an Error.
 void write_file(const std::string& path, std::string_view text);

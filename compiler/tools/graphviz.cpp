@@ -1,5 +1,6 @@
 #include "compiler/tools/graphviz.h"
 
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -7,12 +8,23 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <filesystem>
 #include <thread>
 
 #include "compiler/support/error.h"
+#include "compiler/support/text.h"
 #include "runtime/interrupt.h"
 
 namespace qbn {
+
+std::string picture_format(const std::string& path) {
+  constexpr auto rendered = std::to_array<std::string_view>({".svg", ".png", ".pdf", ".jpg", ".jpeg"});
+  const std::string extension = std::filesystem::path(fold_case(path)).extension();
+  if (extension.empty() || extension == ".dot" || extension == ".gv") return "";
+  if (std::ranges::count(rendered, extension) == 0)
+    wrong_call("{} names no format of pictures: there are .dot, .gv, {}", path, fmt::join(rendered, ", "));
+  return extension.substr(1);
+}
 
 std::string render(const std::string& dot, const std::string& format) {
   using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
@@ -30,7 +42,8 @@ std::string render(const std::string& dot, const std::string& format) {
   pid_t child = 0;
   const int error = posix_spawnp(&child, program.c_str(), &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) fail({}, "this picture needs Graphviz, and its program 'dot' is not on the PATH");
+  if (error == ENOENT) fail({}, "this picture needs Graphviz, and its program 'dot' is not on the PATH");
+  if (error != 0) fail({}, "cannot run Graphviz's 'dot': {}", std::generic_category().message(error));
   int status = 0;
   pid_t ended = 0;
   while ((ended = waitpid(child, &status, WNOHANG)) == 0) {

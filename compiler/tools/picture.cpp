@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "compiler/support/decimals.h"
 #include "compiler/support/text.h"
 
 namespace qbn {
@@ -119,8 +120,9 @@ class Painter {
               : fmt::format(
                     R"(<table border="0" cellpadding="0" cellspacing="0" align="left" fixedsize="true" width="{0}" height="8"><tr><td bgcolor="steelblue" fixedsize="true" width="{0}" height="8"></td></tr></table>)",
                     width);
-      rows += fmt::format(R"(<tr><td align="right">{}</td><td>{:.3f}</td><td width="{}">{}</td></tr>)",
-                          escaped(node.domain->name(state)), marginals[state], full_width + 4, bar);
+      rows += fmt::format(R"(<tr><td align="right">{}</td><td>{}</td><td width="{}">{}</td></tr>)",
+                          escaped(node.domain->name(state)), escaped(probability_text(marginals[state], 3)),
+                          full_width + 4, bar);
     }
     return fmt::format(R"(<table border="0" cellspacing="0"><tr><td colspan="3">{}</td></tr>{}</table>)", title, rows);
   }
