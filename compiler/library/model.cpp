@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 
+#include "compiler/api/destination.h"
 #include "compiler/formats/formats.h"
 #include "compiler/formats/writing.h"
 #include "compiler/graph/dynamics.h"
@@ -207,6 +208,10 @@ std::string Model::text(const std::string& name, const Progress& progress) const
   return is_same ? loaded.source->text : watched(progress, [&] { return write_model(loaded.network, name).text; });
 }
 
-void Model::save(const std::string& path, const Progress& progress) const { write_file(path, text(path, progress)); }
+void Model::save(const std::string& path, const Progress& progress) const {
+  const std::span sources(network_of(*this).sources);
+  check_destination(path, Product::Model, sources.subspan(sources.empty() ? 0 : 1));
+  write_file(path, text(path, progress));
+}
 
 }  // namespace qbn

@@ -1,5 +1,8 @@
 // A model means the same after a trip through each format.
+#include <qbn/model.h>
+
 #include <cmath>
+#include <random>
 
 #include "tests/support/check.h"
 
@@ -95,4 +98,45 @@ TEST_CASE("awkward names, labels and positions survive") {
       CHECK(network.nodes.at(same).domain->names() == node.domain->names());
     }
   }
+}
+
+TEST_CASE("rows that another tool has rounded are scaled, in every format") {
+  for_random_models(100, {}, [](Trial& trial) {
+    qbn::Network network = network_from(trial.model.text);
+    const qbn::Request in_order{.only = {names_of(network)}};
+    network.observations.clear();
+    trial.model.evidence.clear();
+    const std::vector<double> expected = oracle::marginals(trial.model, oracle::possible_worlds(trial.model));
+    network = through(network, "m.bif");
+    std::mt19937 random(trial.model.text.size());
+    std::uniform_real_distribution factor(0.991, 1.009);
+    for (qbn::Node& node : network.nodes) {
+      std::vector<double>& cells = std::get<qbn::Table>(node.distribution).probabilities;
+      double scale = 1;
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        if (i % node.states() == 0) scale = factor(random);
+        cells[i] = cells[i] == 0 ? -1.2e-7 : cells[i] * scale;
+      }
+    }
+    for (const std::string name : {"m.bif", "m.net", "m.xdsl", "m.xmlbif", "m.uai"}) {
+      INFO(name);
+      const Replies replies = ask(through(network, name), "marginals", name == "m.uai" ? qbn::Request{} : in_order);
+      CHECK(distance(replies.lines.at(0).values, expected) < 1e-12);
+    }
+  });
+}
+
+TEST_CASE("saving spares the model's imports and files of other kinds") {
+  const TemporaryFolder folder;
+  const std::string part = folder.write("part.qbn", "param p = 0.25\n");
+  const std::string notes = folder.write("notes", "Buy milk.\n");
+  const std::string main = folder.write("main.qbn", "import \"part.qbn\"\nnode a: bool ~ p\n");
+  qbn::Model model = qbn::Model::load(main);
+  model.set_table(model.node("a"), {0.5, 0.5});
+  CHECK_THROWS_WITH_AS(model.save(part), doctest::Contains("is part of the model"), qbn::Error);
+  CHECK_THROWS_WITH_AS(model.save(notes), doctest::Contains("is not a model"), qbn::Error);
+  CHECK(qbn::read_source(part)->text == "param p = 0.25\n");
+  CHECK(qbn::read_source(notes)->text == "Buy milk.\n");
+  model.save(main);
+  CHECK(qbn::Model::load(main).table(model.node("a")) == std::vector{0.5, 0.5});
 }
