@@ -1,28 +1,12 @@
 #include "compiler/elaborate/selection.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "compiler/support/limits.h"
 #include "compiler/support/text.h"
 
 namespace qbn::elaborate {
 namespace {
-
-const Value* find_field(const Record& record, std::string_view name) {
-  constexpr std::size_t short_record = 12;
-  if (record.entries.size() <= short_record) {
-    const auto found = std::ranges::find(record.entries, name, &Record::Entry::spelling);
-    return found == record.entries.end() ? nullptr : &found->value;
-  }
-  if (!record.positions) {
-    auto positions = std::make_shared<std::unordered_map<std::string, std::size_t>>();
-    for (const Record::Entry& entry : record.entries) positions->emplace(entry.spelling, positions->size());
-    record.positions = std::move(positions);
-  }
-  const auto found = record.positions->find(std::string(name));
-  return found == record.positions->end() ? nullptr : &record.entries[found->second].value;
-}
 
 /// Chooses among `options`, one for each state of the node that `states` numbers.
 Value choose_by_state(const ExprPtr& states, std::span<const Value> options, std::size_t first, Location location) {
@@ -97,9 +81,14 @@ Value field_of(const Value& record, std::string_view name, Location location) {
                   location);
   }
   if (!record.is<Record>()) mismatch(record, "a record or a sub-network");
-  if (const Value* found = find_field(*record.as<Record>(), name)) return *found;
-  std::vector<std::string> keys;
-  for (const Record::Entry& entry : record.as<Record>()->entries) keys.push_back(entry.spelling);
+  const Record& own = *record.as<Record>();
+  if (!own.fields) {
+    std::vector<std::string> spellings(own.entries.size());
+    std::ranges::transform(own.entries, spellings.begin(), &Record::Entry::spelling);
+    own.fields = std::make_shared<const Domain>(std::move(spellings));
+  }
+  if (const auto position = own.fields->find(name)) return own.entries[*position].value;
+  const std::vector<std::string>& keys = own.fields->names();
   fail(location, "'{}' is not in this record, which has {}{}", name, listing(keys), suggestion(name, keys));
 }
 

@@ -102,8 +102,8 @@ struct Record {
     Value value;
   };
   std::vector<Entry> entries;
-  mutable bool is_named = false;                                                          ///< As in List.
-  mutable std::shared_ptr<const std::unordered_map<std::string, std::size_t>> positions;  ///< Made for a long one.
+  mutable bool is_named = false;  ///< As in List.
+  mutable DomainPtr fields;       ///< The spellings, indexed when the first is looked up.
 };
 
 struct Weighted {
