@@ -32,11 +32,8 @@ std::string name_for_format(const Network& network, const Options& options) {
   return !is_nameless ? options.output : network.is_dynamic() ? "stdout.dbn" : "stdout.qbn";
 }
 
-/// So that a model on standard output stands alone there.
-int report_descriptor(const Options& options) {
-  return options.output == "-" || (options.output != "/dev/null" && is_standard_output(options.output)) ? STDERR_FILENO
-                                                                                                        : STDOUT_FILENO;
-}
+/// Also by a name such as /dev/stdout. A report then goes to standard error.
+bool shares_stdout(const Options& options) { return options.output == "-" || is_standard_output(options.output); }
 
 /// Only `fit` may replace the model's main file.
 void check_output(const Network& network, const Options& options, Product product) {
@@ -49,7 +46,7 @@ void check_output(const Network& network, const Options& options, Product produc
 }
 
 void deliver(const Options& options, const std::string& text) {
-  to_stdout(options) ? write_out(text) : write_file(options.output, text);
+  options.output.empty() || shares_stdout(options) ? write_out(text) : write_file(options.output, text);
 }
 
 void deliver(const Options& options, const WrittenModel& written) {
@@ -109,7 +106,7 @@ void fit(const Options& options) {
   if (!path.empty() && !learner.keeps_text(path)) write_model(network, path);
   if (!options.learning.target.empty()) find_node(network, whole({"--target", options.learning.target}));
   const auto data = learner.read_data(options.request);
-  Printer printer(options.style, options.statistics, report_descriptor(options));
+  Printer printer(options.style, options.statistics, shares_stdout(options) ? STDERR_FILENO : STDOUT_FILENO);
   printer.defer_write_failure([&] {
     learner.fit(learner.expectation(data, options.request), observed_nodes(*data), options.learning, printer);
     if (!path.empty()) deliver(options, learner.write(path));

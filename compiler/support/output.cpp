@@ -1,7 +1,6 @@
 #include "compiler/support/output.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -78,15 +77,20 @@ Target target_of(const std::string& name) {
   return target;
 }
 
-/// Opening a descriptor's file anew would lose its position, so one of our own is duplicated.
-int open_stream(const Target& target) {
+/// -1 unless it names one of this process's descriptors.
+int own_descriptor(const Target& target) {
   std::error_code ignored;
   const std::string name = target.path.filename();
   int descriptor = -1;
-  std::from_chars(name.data(), name.data() + name.size(), descriptor);
-  return fs::equivalent(target.path.parent_path(), "/proc/self/fd", ignored)
-             ? fcntl(descriptor, F_DUPFD_CLOEXEC, 0)
-             : open(target.path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (fs::equivalent(target.path.parent_path(), "/proc/self/fd", ignored))
+    std::from_chars(name.data(), name.data() + name.size(), descriptor);
+  return descriptor;
+}
+
+/// Opening a descriptor's file anew would lose its position, so one of our own is duplicated.
+int open_stream(const Target& target) {
+  const int own = own_descriptor(target);
+  return own >= 0 ? fcntl(own, F_DUPFD_CLOEXEC, 0) : open(target.path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
 }
 
 /// Renaming would replace even a file that its owner has made read-only.
@@ -134,12 +138,7 @@ class Draft {
 
 bool is_stream(const std::string& path) { return target_of(path).is_stream(); }
 
-bool is_standard_output(const std::string& path) {
-  struct stat named{};
-  struct stat output{};
-  return stat(path.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 && named.st_dev == output.st_dev &&
-         named.st_ino == output.st_ino;
-}
+bool is_standard_output(const std::string& path) { return own_descriptor(target_of(path)) == STDOUT_FILENO; }
 
 void check_writable(const std::string& path) {
   const Target target = target_of(path);

@@ -8,7 +8,7 @@
 namespace qbn {
 
 bool is_stream(const std::string& path);
-/// By any of its names.
+/// Whether it is a name for that descriptor, such as /dev/stdout.
 bool is_standard_output(const std::string& path);
 /// Throws now what writing would throw later, as far as that can be known, and changes nothing.
 void check_writable(const std::string& path);
