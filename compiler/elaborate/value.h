@@ -2,7 +2,6 @@
 // or a piece of a distribution. A Value is immutable and cheap to copy.
 #pragma once
 
-#include <unordered_map>
 #include <variant>
 
 #include "compiler/graph/probabilities.h"
