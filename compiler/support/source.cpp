@@ -22,7 +22,7 @@ std::string_view Location::text() const {
 
 // zlib's gzread waits for a full buffer, and rows that arrive one by one must be answered at once. So this
 // reads what there is, and has zlib inflate that.
-class Stream {
+class InputFile::Stream {
  public:
   Stream(const std::string& path, Location named_at)
       : name_(path == "-" ? "standard input" : path),
@@ -100,12 +100,10 @@ class Stream {
   z_stream zlib_{};  ///< Its input is what has been read and not yet used, in a plain file too.
 };
 
-InputFile::InputFile(std::string path, Location named_at)
-    : file_(new Stream(path, named_at), [](void* f) { delete static_cast<Stream*>(f); }) {}
-std::size_t InputFile::read(char* buffer, std::size_t size) {
-  return static_cast<Stream*>(file_.get())->read(buffer, size);
-}
-double InputFile::share_read() const { return static_cast<Stream*>(file_.get())->share_read(); }
+InputFile::InputFile(const std::string& path, Location named_at) : stream_(std::make_unique<Stream>(path, named_at)) {}
+InputFile::~InputFile() = default;
+std::size_t InputFile::read(char* buffer, std::size_t size) { return stream_->read(buffer, size); }
+double InputFile::share_read() const { return stream_->share_read(); }
 
 std::string_view skip_byte_order_mark(std::string_view start, const std::string& path) {
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") ||

@@ -30,21 +30,22 @@ struct Location {
 
 inline Location whole(const Source& source) { return {&source, 0, static_cast<std::uint32_t>(source.text.size())}; }
 
-/// A file that may be gzipped, or plain standard input for "-".
+/// A file, or standard input for "-". Either may be gzipped.
 class InputFile {
  public:
-  explicit InputFile(std::string path, Location named_at = {});
+  explicit InputFile(const std::string& path, Location named_at = {});
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
 
-  /// Reads up to `size` bytes, and returns 0 only at the end.
+  /// Reads up to `size` bytes, without waiting for more than have come. It returns 0 only at the end.
   std::size_t read(char* buffer, std::size_t size);
   /// From 0 to 1; always 0 for a pipe.
   [[nodiscard]] double share_read() const;
-  [[nodiscard]] const std::string& path() const { return path_; }
 
  private:
-  std::string path_;
-  Location named_at_;
-  std::unique_ptr<void, void (*)(void*)> file_;
+  class Stream;
+  std::unique_ptr<Stream> stream_;
 };
 
 /// Drops a UTF-8 byte-order mark from the start of a file, and refuses UTF-16 by name.
