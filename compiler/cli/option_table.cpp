@@ -152,7 +152,7 @@ std::span<const Option> option_table() {
       {"emit", "STAGE", "show graph, program, llvm or asm instead of answering",
        [](O& o, G g) { o.stage = g.among<Stage>(std::array{"graph"sv, "program"sv, "llvm"sv, "asm"sv}); }},
       {"output,o", "FILE",
-       "where fit, build, draw and convert write; a name in .svg, .png or .pdf has Graphviz lay the picture out",
+       "where fit, build, draw and convert write; a name in .svg, .png, .jpg or .pdf has Graphviz lay the picture out",
        [](O& o, G g) { o.output = g.text; }},
       {"solution", "N", "draw the Nth solution, with its blocked gates faded",
        [](O& o, G g) { o.solution = g.whole(1); }},

@@ -96,6 +96,7 @@ bool CsvReader::parse(std::string_view line) {
   complete_ = false;
   malformed_ = csv_parse(&parser_, line.data(), line.size(), on_field, on_record, this) != line.size() ||
                csv_parse(&parser_, "\n", 1, on_field, on_record, this) != 1;
+  if (malformed_ && csv_error(&parser_) == CSV_ENOMEM) throw std::bad_alloc();
   return complete_;
 }
 

@@ -2,7 +2,6 @@
 // or a piece of a distribution. A Value is immutable and cheap to copy.
 #pragma once
 
-#include <unordered_map>
 #include <variant>
 
 #include "compiler/graph/probabilities.h"
@@ -102,8 +101,8 @@ struct Record {
     Value value;
   };
   std::vector<Entry> entries;
-  mutable bool is_named = false;                                                          ///< As in List.
-  mutable std::shared_ptr<const std::unordered_map<std::string, std::size_t>> positions;  ///< Made for a long one.
+  mutable bool is_named = false;  ///< As in List.
+  mutable DomainPtr fields;       ///< The spellings, indexed when the first is looked up.
 };
 
 struct Weighted {
