@@ -22,7 +22,7 @@ class Predictions {
         id_(find_node(network, network.add_source("--target", target))),
         states_(network.nodes[id_].states()),
         column_(std::ranges::find(data.nodes, id_) - data.nodes.begin()) {
-    if (std::ranges::count(observed_nodes(data), id_) == 0)
+    if (std::ranges::max(learn::Labels(network, data).by_state(id_)) == 0)
       fail({}, "{} never gives the state of {}, so predictions of it cannot be scored", data.name,
            network.nodes[id_].name);
     constexpr std::size_t most_states = 3000;
@@ -76,7 +76,7 @@ class Predictions {
  private:
   /// With no prior, the other cells may have become impossible, and there are no probabilities.
   void score(State actual, std::span<const double> probabilities) {
-    if (actual == unobserved) return;
+    if (actual < 0) return;  // A blank, or a set of states.
     ++cases_;
     loss_ -= std::log(probabilities.empty() ? 0 : probabilities[actual]);
     if (!probabilities.empty())
@@ -111,8 +111,7 @@ void Learner::cross_validate(const CaseTable& data, const Request& request, cons
   double log_likelihood = 0;
   for (int fold = 0; fold < count; ++fold) {
     const learn::Folds::Part training = folds.training(fold);
-    learn::maximise_likelihood(trained, expectation_of(training), settings,
-                               learn::has_hidden_node(network, observed_nodes(*training.table)),
+    learn::maximise_likelihood(trained, expectation_of(training), settings, learn::Labels(network, *training.table),
                                [&](const learn::Round&, double done) { answers.progress((fold + done) / count); });
     const learn::Folds::Part held_out = folds.test(fold);
     const learn::Counts test = expectation_of(held_out)();

@@ -1,5 +1,7 @@
 #include "compiler/api/fit.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <set>
@@ -8,6 +10,7 @@
 #include "compiler/api/sequences.h"
 #include "compiler/formats/formats.h"
 #include "compiler/learn/fill_in.h"
+#include "compiler/learn/undetermined.h"
 #include "compiler/support/stopwatch.h"
 #include "compiler/support/text.h"
 
@@ -15,14 +18,19 @@ namespace qbn {
 namespace {
 
 learn::Parameters open_parameters(LoadedModel& model, bool refit) {
-  if (!refit || !model.source || model.network.manuscript.main == nullptr) return {std::move(model.network), refit};
+  for (const Dynamics& dynamics : model.network.dynamics) {
+    if (!dynamics.findings.empty())
+      fail(dynamics.findings[0].location, "fit takes the evidence of single steps from --data");
+  }
+  if (!refit) return learn::Parameters(std::move(model.network));
+  const Network known = std::move(model.network);
+  if (!model.source || known.manuscript.main == nullptr) return learn::Parameters(known, &known);
   std::set<Unlearnable> pinned;
   Loading loading = model.loading;
   loading.refit = &pinned;
-  loading.reads_fitted_blocks = false;
   for (;;) {
     try {
-      return {parse_model(model.source, loading).network, true};
+      return learn::Parameters(parse_model(model.source, loading).network, &known);
     } catch (const Unlearnable& constant) {
       if (!pinned.insert(constant).second) throw std::logic_error("a pinned constant was opened");
     }
@@ -38,6 +46,7 @@ learn::Parameters open_parameters(LoadedModel& model, bool refit) {
   for (const std::size_t first : firsts.first(std::min(firsts.size(), most_explained))) {
     const std::size_t end = network.is_dynamic() ? *std::ranges::upper_bound(edges, first) : first + 1;
     CaseTable part{data.name, data.nodes, end - first};
+    part.sets = data.sets;
     for (std::size_t row = first; row < end; ++row) {
       std::ranges::copy(data.row(row), std::back_inserter(part.cells));
       part.lines.push_back(line_of(data, row));
@@ -57,27 +66,7 @@ learn::Parameters open_parameters(LoadedModel& model, bool refit) {
   throw Error(Status::Impossible, std::move(diagnostics));
 }
 
-void warn_of_unseen_nodes(const Network& network, std::span<const NodeId> observed, Answers& answers) {
-  if (network.is_dynamic()) return;
-  const std::vector<bool> relevant = relevant_nodes(network, observed);
-  std::vector<std::string> names;
-  for (const NodeId id : network.all_nodes()) {
-    if (!relevant[id] && !network.nodes[id].learnt.empty()) names.push_back(network.nodes[id].name);
-  }
-  if (!names.empty()) answers.warn({Severity::Warning, {}, fmt::format("the data says nothing of {}", listing(names))});
-}
-
 }  // namespace
-
-std::vector<NodeId> observed_nodes(const CaseTable& data) {
-  std::vector<NodeId> nodes;
-  for (std::size_t column = 0; column < data.nodes.size(); ++column) {
-    std::size_t row = 0;
-    while (row < data.rows && data.row(row)[column] == unobserved) ++row;
-    if (row < data.rows) nodes.push_back(data.nodes[column]);
-  }
-  return nodes;
-}
 
 Learner::Learner(LoadedModel model, bool refit)
     : parameters(open_parameters(model, refit)),
@@ -128,20 +117,19 @@ learn::Expectation Learner::expectation(const std::shared_ptr<const CaseTable>& 
   };
 }
 
-void Learner::fit(const learn::Expectation& expectation, std::span<const NodeId> observed,
-                  const learn::Settings& settings, Answers& answers) {
+void Learner::fit(const learn::Expectation& expectation, const learn::Labels& labels, const learn::Settings& settings,
+                  Answers& answers) {
   if (!(settings.prior >= 0 && settings.prior <= 1e12) || !(settings.tolerance >= 0) || settings.rounds < 1 ||
       settings.starts.value_or(1) < 1)
     wrong_call("prior and tolerance must be at least 0, and rounds and starts at least 1");
   const Network& network = parameters.network;
-  warn_of_unseen_nodes(network, observed, answers);
   answers.begin(
       network,
       {"rounds", Heading::Body::Figures, {}, false, false, {"start", "round"}, {"log_likelihood", "objective"}});
   const Stopwatch watch;
   int passes = 0;
   const learn::Round best = learn::maximise_likelihood(
-      parameters, [&] { return ++passes, expectation(); }, settings, learn::has_hidden_node(network, observed),
+      parameters, [&] { return ++passes, expectation(); }, settings, labels,
       [&](const learn::Round& round, double done) {
         answers.add_one(
             {.numbers = std::array{round.log_likelihood, round.objective},
@@ -151,14 +139,43 @@ void Learner::fit(const learn::Expectation& expectation, std::span<const NodeId>
   answers.statistic("passes", std::to_string(passes));
   answers.statistic("learning seconds", fmt::format("{:.6f}", watch.seconds()));
   answers.end();
-  answers.begin(network, {.query = "fit", .numbers = {"log_likelihood", "parameters", "best_start"}});
+  note_undetermined(labels);
+  Heading heading{.query = "fit", .numbers = {"log_likelihood", "parameters", "best_start"}};
+  const std::array names{fmt::format("{}", fmt::join(undetermined_, ", "))};
+  if (!undetermined_.empty()) heading.texts = {"undetermined"};
+  answers.begin(network, heading);
   answers.add_one({.numbers = std::array{best.log_likelihood, static_cast<double>(parameters.freedom()),
-                                         static_cast<double>(best.start)}});
+                                         static_cast<double>(best.start)},
+                   .texts = std::span(names).first(heading.texts.size())});
   answers.end();
+  if (!undetermined_.empty()) {
+    answers.warn({Severity::Warning,
+                  {},
+                  fmt::format("the data cannot determine the numbers of {}: others would fit it as well",
+                              listing(undetermined_))});
+  }
   if (!best.converged)
     answers.warn({Severity::Warning,
                   {},
                   fmt::format("the numbers were still moving after round {}; --rounds allows more", best.number)});
+}
+
+// Formats that are written afresh take the comment from the notes of each node.
+void Learner::note_undetermined(const learn::Labels& labels) {
+  const std::string remark = fmt::format("{}this node.", learn::undetermined_remark);
+  Network& network = parameters.network;
+  for (Notes& notes : refit_ ? network.notes : std::span<Notes>()) {
+    if (notes.comment.ends_with(remark))
+      notes.comment =
+          std::string(trim(std::string_view(notes.comment).substr(0, notes.comment.size() - remark.size())));
+  }
+  undetermined_.clear();
+  for (const NodeId id : learn::undetermined_nodes(parameters, labels)) {
+    undetermined_.push_back(network.nodes[id].name);
+    network.notes.resize(network.nodes.size());
+    std::string& comment = network.notes[id].comment;
+    comment += (comment.empty() ? "" : " ") + remark;
+  }
 }
 
 bool Learner::keeps_text(const std::string& path) const {
@@ -168,22 +185,53 @@ bool Learner::keeps_text(const std::string& path) const {
 
 WrittenModel Learner::write(const std::string& path) const {
   if (!keeps_text(path)) return write_model(parameters.network, path);
-  WrittenModel written{
-      learn::fill_in(parameters, refit_, path, [&](const std::string& text) { return read(text, path).network; })};
+  LoadedModel model = fill_in(path);
+  model.network = {};
+  WrittenModel written{model.source->text};
   for (const std::string& definition : loading_.definitions) {
-    if (is_for_import(definition))
-      written.warnings.emplace_back(Severity::Warning, Location{},
-                                    fmt::format("the fitted model needs -D '{}' too", definition));
+    if (!is_for_import(definition)) continue;
+    written.warnings.emplace_back(
+        Severity::Warning, Location{},
+        model.loading.definitions.empty()
+            ? fmt::format("the fitted model has learnt numbers in place of -D '{}'", definition)
+            : fmt::format("the fitted model needs -D '{}' too", definition));
   }
   return written;
 }
 
-// The text has taken the definitions of its own params, but not those of imported ones.
-LoadedModel Learner::read(std::string text, const std::string& path) const {
+LoadedModel Learner::take_model() {
+  if (source_ && keeps_text(source_->name)) return fill_in(source_->name);
+  Network network = std::move(parameters.network);
+  for (Network* slice : slices_of(network)) {
+    for (Node& node : slice->nodes) node.learnt.clear();
+  }
+  return {std::move(network)};
+}
+
+LoadedModel Learner::fill_in(const std::string& path) const {
+  const std::string remark =
+      undetermined_.empty() ? "" : fmt::format("{}{}.", learn::undetermined_remark, fmt::join(undetermined_, ", "));
+  LoadedModel model;
+  learn::fill_in(parameters, refit_, path, remark, [&](const SourcePtr& text) -> const Network& {
+    model = {};
+    return (model = read(text)).network;
+  });
+  return model;
+}
+
+// The text has taken the definitions of its own params, but not those of imported ones. If a refit has
+// replaced the numbers that those gave, the text refuses them and must do without.
+LoadedModel Learner::read(const SourcePtr& text) const {
   Loading loading = loading_;
   loading.reads_fitted_blocks = true;
   std::erase_if(loading.definitions, [&](const std::string& each) { return !is_for_import(each); });
-  return parse_model(make_source(path, std::move(text)), loading);
+  try {
+    return parse_model(text, loading);
+  } catch (const Error& error) {
+    if (!refit_ || loading.definitions.empty() || error.status() != Status::Fault) throw;
+  }
+  loading.definitions.clear();
+  return parse_model(text, loading);
 }
 
 bool Learner::is_for_import(std::string_view definition) const {

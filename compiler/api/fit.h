@@ -19,8 +19,8 @@ class Learner {
   [[nodiscard]] learn::Expectation expectation(const std::shared_ptr<const CaseTable>& data, const Request& request,
                                                std::shared_ptr<exact::Kernels> kernels = {}) const;
 
-  /// Gives a line for each round, and then one for the result. `observed` are the columns that have some state.
-  void fit(const learn::Expectation& expectation, std::span<const NodeId> observed, const learn::Settings& settings,
+  /// Gives a line for each round, and then one for the result.
+  void fit(const learn::Expectation& expectation, const learn::Labels& labels, const learn::Settings& settings,
            Answers& answers);
 
   /// Learns from all folds but one and scores that one, for each in turn.
@@ -30,17 +30,20 @@ class Learner {
   /// Whether `path` is in the format of the model's own text, which then gets the numbers filled in.
   [[nodiscard]] bool keeps_text(const std::string& path) const;
   [[nodiscard]] WrittenModel write(const std::string& path) const;
-  /// Builds a model from such a text.
-  [[nodiscard]] LoadedModel read(std::string text, const std::string& path) const;
+  /// The model with the present numbers. One that has a text keeps it, with the numbers filled in.
+  [[nodiscard]] LoadedModel take_model();
 
  private:
+  [[nodiscard]] LoadedModel fill_in(const std::string& path) const;
+  /// Builds a model from a text that has been filled in.
+  [[nodiscard]] LoadedModel read(const SourcePtr& text) const;
+  void note_undetermined(const learn::Labels& labels);
   [[nodiscard]] bool is_for_import(std::string_view definition) const;
 
   SourcePtr source_;
   Loading loading_;
   bool refit_;
+  std::vector<std::string> undetermined_;  ///< The nodes whose numbers the last fit could not determine.
 };
-
-std::vector<NodeId> observed_nodes(const CaseTable& data);
 
 }  // namespace qbn

@@ -1,10 +1,12 @@
 #include "compiler/elaborate/elaborate.h"
 
 #include <algorithm>
+#include <optional>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
+#include "compiler/elaborate/cancelled.h"
 #include "compiler/elaborate/declarations.h"
 #include "compiler/elaborate/directives.h"
 #include "compiler/elaborate/distribution.h"
@@ -85,11 +87,11 @@ void add_nodes(const Declarations& declarations, Evaluator& evaluator, Slices& s
   }
 }
 
-}  // namespace
-}  // namespace elaborate
+using Blocks = std::span<const ast::Statement* const>;
 
-Network elaborate_model(SourcePtr source, const Loading& loading, bool dynamic, Report& report) {
-  using namespace elaborate;
+/// The model as its declarations give it. `finish` sees it while the syntax of its `fitted` blocks still lives.
+Network build_model(SourcePtr source, const Loading& loading, bool dynamic, Report& report,
+                    const std::function<void(Network&, Blocks)>& finish) {
   Slices slices;
   Network& network = slices.interleaved;
   std::vector<Override> overrides = read_overrides(loading.definitions, network);
@@ -117,12 +119,46 @@ Network elaborate_model(SourcePtr source, const Loading& loading, bool dynamic, 
   model.manuscript = std::move(declarations.manuscript);
   model.manuscript.main = declarations.sources[0].get();
   model.manuscript.names = std::move(evaluator.unknowns);
-  for (const ast::Statement* block : declarations.fitted_blocks) {
+  for (const ast::Statement* block : declarations.fitted_blocks)
     model.manuscript.fitted_blocks.push_back(block->location);
-    if (loading.reads_fitted_blocks && !report.failed())
-      report.attempt([&] { apply_fitted_block(block->expressions[0], model, report); });
-  }
+  if (finish && !declarations.fitted_blocks.empty() && !report.failed()) finish(model, declarations.fitted_blocks);
   return model;
+}
+
+void refuse_cancelled_params(const SourcePtr& source, const Loading& loading, const Network& model, Blocks blocks,
+                             Report& report) {
+  for (const Manuscript::Override& param : model.manuscript.overrides) {
+    Loading others = loading;
+    std::erase_if(others.definitions, [&](std::string_view definition) {
+      return trim(definition.substr(0, definition.find('='))) == param.name;
+    });
+    // The other definitions may need this one. The nodes that can be built without it are still compared.
+    std::optional<Network> without;
+    try {
+      Report ignored;
+      without = build_model(source, others, model.is_dynamic(), ignored, {});
+    } catch (const Error& error) {
+      if (error.status() == Status::Cancelled) throw;
+      continue;
+    }
+    for (const ast::Statement* block : blocks)
+      report.attempt([&] { refuse_cancelled_param(block->expressions[0], param, model, *without); });
+  }
+}
+
+}  // namespace
+}  // namespace elaborate
+
+Network elaborate_model(SourcePtr source, const Loading& loading, bool dynamic, Report& report) {
+  using namespace elaborate;
+  return build_model(source, loading, dynamic, report, [&](Network& model, Blocks blocks) {
+    if (loading.refit != nullptr) return;
+    refuse_cancelled_params(source, loading, model, blocks, report);
+    for (const ast::Statement* block : blocks) {
+      if (!report.failed())
+        report.attempt([&] { apply_fitted_block(block->expressions[0], model, loading.reads_fitted_blocks, report); });
+    }
+  });
 }
 
 ExprPtr elaborate_condition(const Network& network, const std::string& origin, const std::string& text) {

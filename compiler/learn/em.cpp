@@ -3,21 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <limits>
 #include <optional>
 
-#include "compiler/graph/probabilities.h"
-#include "runtime/random.h"
+#include "compiler/learn/objective.h"
+#include "compiler/learn/quasi_newton.h"
+#include "compiler/learn/starts.h"
 
 namespace qbn::learn {
 namespace {
-
-struct Point {
-  Numbers numbers;
-  Numbers next;  ///< After an ordinary round.
-  double log_likelihood = 0;
-  double objective = 0;
-};
 
 /// Nothing if no jump is longer than the two rounds and keeps every number positive.
 std::optional<Numbers> jump(const Point& first, const Point& second) {
@@ -44,96 +37,96 @@ std::optional<Numbers> jump(const Point& first, const Point& second) {
   return std::nullopt;
 }
 
+/// A rare cause that the data favours gains little at first, however fast it grows.
+bool is_growing(const Point& point) {
+  constexpr double fast = 1.1;
+  return !std::ranges::equal(point.next, point.numbers, [](double next, double now) { return next <= fast * now; });
+}
+
 class Climb {
  public:
-  Climb(Parameters& parameters, const Expectation& expectation, const Settings& settings)
-      : parameters_(parameters), expectation_(expectation), settings_(settings) {}
+  Climb(const Objective& objective, const Settings& settings, int start, Numbers numbers)
+      : here(objective.at_start(std::move(numbers))), round{start}, objective_(objective), settings_(settings) {}
 
   Point here;
   Round round;
 
-  void run(int start, Numbers numbers, const std::function<void(const Round&, double)>& report) {
-    round = {start};
-    here = visit(std::move(numbers));
+  void run(const std::function<void(const Round&, double)>& report) {
     std::vector<double> objectives{here.objective};
-    std::optional<Point> before;
     for (double done = 0; round.number < settings_.rounds && !round.converged;) {
-      std::optional<Point> landed;
-      if (auto far = before ? jump(*before, here) : std::nullopt)
-        landed = visit(parameters_.normalised(std::move(*far)));
-      const bool jumped = landed && landed->objective >= here.objective;
-      Point next = jumped ? std::move(*landed) : visit(here.next);
-      // Only rounding can make an ordinary round lose, and then there is nothing left to gain.
-      if (round.number > 0 && next.objective < here.objective) {
+      if (!(here.slope.empty() ? take_em_step() : take_gradient_step())) {
         round.converged = true;
         break;
       }
-      before = before ? std::nullopt : std::optional(std::move(here));
-      here = std::move(next);
       objectives.push_back(here.objective);
       const double gain = here.objective - objectives[objectives.size() - std::min<std::size_t>(objectives.size(), 4)];
       const double share = gain / std::max(std::abs(here.objective), 1.0);
-      round = {start, round.number + 1, here.log_likelihood, here.objective,
-               here.next == here.numbers || share <= settings_.tolerance};
+      is_level_ = share <= settings_.tolerance;
+      const bool is_at_rest = here.next == here.numbers;
+      round = {round.start, round.number + 1, here.log_likelihood, here.objective,
+               here.slope.empty() ? is_at_rest || (is_level_ && !is_growing(here))
+                                  : is_level_ && (is_at_rest || has_taken_m_step_)};
       // Gains fall about geometrically.
       done = std::max({done, static_cast<double>(round.number) / settings_.rounds,
-                       round.converged ? 1 : std::log(share) / std::log(settings_.tolerance)});
+                       round.converged || is_level_ ? 1 : std::log(share) / std::log(settings_.tolerance)});
       report(round, done);
     }
   }
 
  private:
-  Point visit(Numbers numbers) {
-    parameters_.set(numbers);
-    const Counts counts = expectation_();
-    Point point{std::move(numbers), parameters_.maximise(counts.cells, settings_.prior), counts.log_likelihood,
-                counts.impossible.empty() ? counts.log_likelihood : -std::numeric_limits<double>::infinity()};
-    for (const double number : point.numbers)
-      point.objective += settings_.prior > 0 ? settings_.prior * std::log(number) : 0;
-    return point;
+  /// False if the objective would fall. Only rounding can make an ordinary round do that, and then there is
+  /// nothing left to gain.
+  [[nodiscard]] bool may_move_to(const Point& next) const {
+    return round.number == 0 || next.objective >= here.objective;
   }
 
-  Parameters& parameters_;
-  const Expectation& expectation_;
+  bool take_em_step() {
+    std::optional<Point> landed;
+    if (auto far = before_ ? jump(*before_, here) : std::nullopt)
+      landed = objective_.at(objective_.parameters.normalised(std::move(*far)));
+    const bool jumped = landed && landed->objective >= here.objective;
+    Point next = jumped ? std::move(*landed) : objective_.at(here.next);
+    if (!may_move_to(next)) return false;
+    before_ = before_ ? std::nullopt : std::optional(std::move(here));
+    here = std::move(next);
+    return true;
+  }
+
+  /// The last step is one of EM, which makes the blocks that have a closed form exact.
+  bool take_gradient_step() {
+    std::optional<Point> next = is_level_ ? std::nullopt : quasi_newton_.step(objective_, here);
+    has_taken_m_step_ = !next;
+    if (!next) next = objective_.at(here.next);
+    if (!may_move_to(*next)) return false;
+    here = std::move(*next);
+    return true;
+  }
+
+  const Objective& objective_;
   const Settings& settings_;
+  std::optional<Point> before_;
+  QuasiNewton quasi_newton_;
+  bool is_level_ = false;  ///< The last three rounds gained less than the tolerance.
+  bool has_taken_m_step_ = false;
 };
 
 }  // namespace
 
-bool has_hidden_node(const Network& network, std::span<const NodeId> observed) {
-  const Network& slice = slice_of(network, 1);
-  const std::size_t size = network.nodes.size();
-  std::vector<NodeId> seen(observed.begin(), observed.end());
-  if (network.is_dynamic()) std::ranges::copy(network.dynamics.front().interface(), std::back_inserter(seen));
-  const std::vector<bool> relevant = relevant_nodes(slice, seen);
-  std::vector<bool> known(size);
-  for (const NodeId node : observed) known[node] = true;
-  return std::ranges::any_of(slice.order, [&](NodeId id) {
-    const Node& node = slice.nodes[id];
-    const auto* noisy = std::get_if<NoisyMax>(&node.distribution);
-    const bool follows =
-        std::holds_alternative<Function>(node.distribution) || (noisy != nullptr && is_deterministic(*noisy));
-    return relevant[id] && !known[id] && !follows && node.states() > 1;
-  });
-}
-
 Round maximise_likelihood(Parameters& parameters, const Expectation& expectation, const Settings& settings,
-                          bool has_hidden, const std::function<void(const Round&, double)>& report) {
-  const int starts = settings.starts.value_or(has_hidden ? 5 : 1);
-  Climb climb(parameters, expectation, settings);
+                          const Labels& labels, const std::function<void(const Round&, double)>& report) {
+  const Objective objective(parameters, expectation, settings.prior);
+  const Starts starts(parameters, labels);
+  const int count = starts.count(settings.starts);
   Round best;
   Numbers numbers;
-  for (int start = 1; start <= starts; ++start) {
-    climb.run(start,
-              start == 1 && !has_hidden
-                  ? parameters.start()
-                  : parameters.random_start(runtime::derive_key(settings.seed, start), start == 1),
-              [&](const Round& round, double done) { report(round, (start - 1 + done) / starts); });
+  for (int start = 1; start <= count; ++start) {
+    Climb climb(objective, settings, start, starts.at(start, settings.seed));
+    climb.run([&](const Round& round, double done) { report(round, (start - 1 + done) / count); });
     // A later start must win by more than convergence leaves open, or rounding would choose among equals.
     if (start > 1 && climb.round.objective <= best.objective + 100 * settings.tolerance * std::abs(best.objective))
       continue;
     best = climb.round;
-    numbers = climb.here.numbers;
+    numbers = std::move(climb.here.numbers);
   }
   parameters.set(numbers);
   return best;

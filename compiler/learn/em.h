@@ -1,13 +1,13 @@
 // Expectation maximisation, sped up by SQUAREM (Varadhan and Roland, 2008): after two ordinary
 // rounds it jumps along their path, and keeps the jump only if the objective has not fallen.
-//
-// The objective is the log-likelihood plus `prior` times the sum of the parameters' logarithms.
+// Where the model's own evidence leaves EM no closed form, quasi_newton.h takes the steps.
 #pragma once
 
 #include <functional>
 #include <optional>
 
 #include "compiler/learn/expectation.h"
+#include "compiler/learn/labels.h"
 #include "compiler/learn/parameters.h"
 
 namespace qbn::learn {
@@ -24,13 +24,9 @@ struct Round {
   bool converged = false;
 };
 
-/// Whether learning depends on a node that has no column among `observed`, and that those do not
-/// determine. EM must then start at random, since even numbers could never tell its states apart.
-bool has_hidden_node(const Network& network, std::span<const NodeId> observed);
-
 /// Leaves the best numbers in `parameters`, and returns their round. `report` also gets the share of
 /// the work that is done.
 Round maximise_likelihood(Parameters& parameters, const Expectation& expectation, const Settings& settings,
-                          bool has_hidden, const std::function<void(const Round&, double)>& report);
+                          const Labels& labels, const std::function<void(const Round&, double)>& report);
 
 }  // namespace qbn::learn

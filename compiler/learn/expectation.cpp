@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
 
 #include "compiler/exact/batches.h"
 #include "compiler/temporal/sweeper.h"
@@ -13,12 +14,49 @@
 namespace qbn::learn {
 namespace {
 
+/// The counts of one block of the data. A few rows touch little of a large table, so they are listed
+/// until there are so many that a place for every cell is cheaper.
+class BlockCounts {
+ public:
+  explicit BlockCounts(std::size_t cells = 0) : size_(cells) {}
+
+  double log_likelihood = 0;
+  std::vector<std::size_t> impossible;
+
+  void add(std::span<const std::int32_t> places, std::span<const double> values, double repeats) {
+    constexpr std::size_t cells_for_an_entry = 8;
+    if (cells_.empty() && (listed_.size() + places.size()) * cells_for_an_entry < size_) {
+      for (std::size_t i = 0; i < places.size(); ++i) listed_.emplace_back(places[i], repeats * values[i]);
+    } else {
+      const std::span<double> all = cells();
+      for (std::size_t i = 0; i < places.size(); ++i) all[places[i]] += repeats * values[i];
+    }
+  }
+
+  std::span<double> cells() {
+    cells_.resize(size_);
+    return cells_;
+  }
+
+  void add_to(Counts& total) const {
+    for (const auto& [place, count] : listed_) total.cells[place] += count;
+    std::ranges::transform(cells_, total.cells, total.cells.begin(), std::plus{});
+    total.log_likelihood += log_likelihood;
+    total.impossible.insert(total.impossible.end(), impossible.begin(), impossible.end());
+  }
+
+ private:
+  std::size_t size_;
+  std::vector<std::pair<std::int32_t, double>> listed_;
+  std::vector<double> cells_;
+};
+
 /// `prepare` sees the blocks in order, and `count` in parallel. Each also gets the block's slot.
 Counts sum_blocks(std::size_t blocks, std::size_t cells, const Resources& resources,
                   const std::function<void(std::size_t block, std::size_t slot)>& prepare,
-                  const std::function<void(std::size_t block, std::size_t slot, Counts&)>& count) {
+                  const std::function<void(std::size_t block, std::size_t slot, BlockCounts&)>& count) {
   Counts total{std::vector<double>(cells)};
-  std::vector<std::pair<std::size_t, Counts>> slots(runtime::Pipeline::slots_for(resources.threads));
+  std::vector<std::pair<std::size_t, BlockCounts>> slots(runtime::Pipeline::slots_for(resources.threads));
   std::size_t next = 0;
   const auto begin = [&](std::size_t slot) {
     if (next == blocks) return false;
@@ -27,17 +65,17 @@ Counts sum_blocks(std::size_t blocks, std::size_t cells, const Resources& resour
     prepare(next++, slot);
     return true;
   };
-  const auto work = [&](std::size_t slot) {
-    count(slots[slot].first, slot, slots[slot].second = {std::vector<double>(cells)});
-  };
-  runtime::Pipeline{begin, work, [&](std::size_t slot) { total.add(slots[slot].second); }}.run(resources.threads,
-                                                                                               slots.size());
+  const auto work = [&](std::size_t slot) { count(slots[slot].first, slot, slots[slot].second = BlockCounts(cells)); };
+  runtime::Pipeline{begin, work, [&](std::size_t slot) { slots[slot].second.add_to(total); }}.run(resources.threads,
+                                                                                                  slots.size());
   return total;
 }
 
 class CaseCounter {
  public:
-  CaseCounter(const Network& network, std::size_t cells, const CaseTable& data, Resources resources)
+  /// `repeats` says how many times each row counts, unless it is empty.
+  CaseCounter(const Network& network, std::size_t cells, const CaseTable& data, Resources resources,
+              std::span<const double> repeats)
       : network_(network),
         cells_(cells),
         resources_(std::move(resources)),
@@ -50,7 +88,7 @@ class CaseCounter {
           std::string_view(reinterpret_cast<const char*>(row.data()), row.size_bytes()), distinct_.size());
       if (is_new) distinct_.push_back({r, 0});
       if (is_new) states_.insert(states_.end(), row.begin(), row.end());
-      ++distinct_[entry->second].repeats;
+      distinct_[entry->second].repeats += repeats.empty() ? 1 : repeats[r];
     }
   }
 
@@ -70,13 +108,12 @@ class CaseCounter {
                        block * rows, static_cast<double>(left) / resources_.threads};
       planner.assign(batches[slot], static_cast<double>(left));
     };
-    const auto count = [&](std::size_t block, std::size_t slot, Counts& counts) {
+    const auto count = [&](std::size_t block, std::size_t slot, BlockCounts& counts) {
       solvers.borrow()->solve(batches[slot], [&](std::size_t row, const exact::Result& result) {
         const auto [first, repeats] = distinct_[block * rows + row];
         if (result.impossible()) return counts.impossible.push_back(first);
         counts.log_likelihood += repeats * result.log_evidence;
-        for (std::size_t i = 0; i < result.places.size(); ++i)
-          counts.cells[result.places[i]] += repeats * result.values[i];
+        counts.add(result.places, result.values, repeats);
       });
     };
     return sum_blocks((distinct_.size() + rows - 1) / rows, cells_, resources_, prepare, count);
@@ -99,11 +136,14 @@ class CaseCounter {
 
 class SequenceCounter {
  public:
-  SequenceCounter(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data, Resources resources)
+  /// `repeats` says how many times each sequence counts, unless it is empty.
+  SequenceCounter(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data, Resources resources,
+                  std::vector<double> repeats)
       : cells_(cells),
         data_(std::move(data)),
         resources_(std::move(resources)),
         edges_(edges_of(*data_)),
+        repeats_(std::move(repeats)),
         sweepers_([this, &network] {
           return std::make_unique<temporal::Sweeper>(
               temporal::Series{
@@ -112,24 +152,29 @@ class SequenceCounter {
         }) {
     constexpr std::size_t steps_in_block = 8192;
     for (std::size_t i = 1; i < edges_.size(); ++i) {
-      if (i + 1 == edges_.size() || edges_[i] - edges_[blocks_.back()] >= steps_in_block) blocks_.push_back(i);
+      if (i + 1 == edges_.size() || !repeats_.empty() || edges_[i] - edges_[blocks_.back()] >= steps_in_block)
+        blocks_.push_back(i);
     }
   }
 
   Counts count() {
     for (const auto& sweeper : sweepers_.idle()) sweeper->read_numbers_again();
-    const auto count = [&](std::size_t block, std::size_t, Counts& counts) {
+    const auto count = [&](std::size_t block, std::size_t, BlockCounts& counts) {
       const auto sweeper = sweepers_.borrow();
       const std::size_t width = data_->nodes.size();
       for (std::size_t i = blocks_[block]; i < blocks_[block + 1]; ++i) {
         const std::size_t rows = edges_[i + 1] - edges_[i];
         const double evidence =
-            sweeper->add_counts(std::span(data_->cells).subspan(edges_[i] * width, rows * width), rows, counts.cells);
+            sweeper->add_counts(std::span(data_->cells).subspan(edges_[i] * width, rows * width), rows, counts.cells());
         if (std::isfinite(evidence))
           counts.log_likelihood += evidence;
         else
           counts.impossible.push_back(edges_[i]);
       }
+      if (repeats_.empty()) return;
+      // Each sequence is then a block.
+      counts.log_likelihood *= repeats_[block];
+      for (double& cell : counts.cells()) cell *= repeats_[block];
     };
     return sum_blocks(blocks_.size() - 1, cells_, resources_, [](std::size_t, std::size_t) {}, count);
   }
@@ -139,24 +184,58 @@ class SequenceCounter {
   std::shared_ptr<const CaseTable> data_;
   Resources resources_;
   std::vector<std::size_t> edges_;
+  std::vector<double> repeats_;
   std::vector<std::size_t> blocks_{0};  ///< The first sequence of each, and then the end.
   runtime::Pool<temporal::Sweeper> sweepers_;
 };
 
-}  // namespace
-
-void Counts::add(const Counts& other) {
-  std::ranges::transform(cells, other.cells, cells.begin(), std::plus{});
-  log_likelihood += other.log_likelihood;
-  impossible.insert(impossible.end(), other.impossible.begin(), other.impossible.end());
+Expectation joint_expectation(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data,
+                              const Resources& resources, std::vector<double> repeats = {}) {
+  if (!network.is_dynamic()) {
+    return [counter = std::make_shared<CaseCounter>(network, cells, *data, resources, repeats)] {
+      return counter->count();
+    };
+  }
+  return [counter = std::make_shared<SequenceCounter>(network, cells, std::move(data), resources, std::move(repeats))] {
+    return counter->count();
+  };
 }
 
-Expectation expect(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data,
+/// The data with every cell blank. A case, or a sequence of each length, stands for all like it.
+Expectation evidence_expectation(const Network& network, std::size_t cells, const CaseTable& data,
+                                 const Resources& resources) {
+  std::map<std::size_t, double> lengths;
+  const std::vector<std::size_t> edges = edges_of(data);
+  for (std::size_t i = 1; i < edges.size(); ++i) ++lengths[edges[i] - edges[i - 1]];
+  if (!network.is_dynamic()) lengths = {{1, static_cast<double>(data.rows)}};
+  auto blank = std::make_shared<CaseTable>();
+  std::vector<double> repeats;
+  for (const auto& [length, count] : lengths) {
+    blank->starts.push_back(blank->rows);
+    blank->rows += length;
+    repeats.push_back(count);
+  }
+  return joint_expectation(network, cells, std::move(blank), resources, std::move(repeats));
+}
+
+}  // namespace
+
+bool has_own_evidence(const Network& network) {
+  const Network& slice = slice_of(network, 1);
+  return !slice.observations.empty() || !slice.potentials.empty() || !network.observations.empty() ||
+         !network.potentials.empty();
+}
+
+Expectation expect(const Network& network, std::size_t cells, const std::shared_ptr<const CaseTable>& data,
                    const Resources& resources) {
-  if (!network.is_dynamic())
-    return [counter = std::make_shared<CaseCounter>(network, cells, *data, resources)] { return counter->count(); };
-  return [counter = std::make_shared<SequenceCounter>(network, cells, std::move(data), resources)] {
-    return counter->count();
+  Expectation joint = joint_expectation(network, cells, data, resources);
+  if (!has_own_evidence(network)) return joint;
+  return [joint = std::move(joint), alone = evidence_expectation(network, cells, *data, resources)] {
+    Counts counts = joint();
+    Counts evidence = alone();
+    counts.log_likelihood -= evidence.log_likelihood;
+    counts.given = std::move(evidence.cells);
+    return counts;
   };
 }
 

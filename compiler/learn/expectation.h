@@ -10,11 +10,11 @@ namespace qbn::learn {
 
 struct Counts {
   std::vector<double> cells;
-  double log_likelihood = 0;
+  double log_likelihood = 0;  ///< Given the model's own evidence.
   /// Where each impossible row or sequence starts. Those add nothing above.
   std::vector<std::size_t> impossible;
-
-  void add(const Counts& other);
+  /// What the same number of cases would give on the model's own evidence alone. Empty if it has none.
+  std::vector<double> given;
 };
 
 struct Resources {
@@ -28,8 +28,11 @@ struct Resources {
 /// blocks, so they do not depend on threads.
 using Expectation = std::function<Counts()>;
 
+/// Whether the model has an `observe` or a `weigh`.
+bool has_own_evidence(const Network& network);
+
 /// The network must outlive the result. `cells` is the length of the counts.
-Expectation expect(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data,
+Expectation expect(const Network& network, std::size_t cells, const std::shared_ptr<const CaseTable>& data,
                    const Resources& resources);
 
 }  // namespace qbn::learn

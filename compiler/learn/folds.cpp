@@ -27,6 +27,7 @@ Folds::Folds(const CaseTable& data, bool is_series, int count, std::uint64_t see
 Folds::Part Folds::select(int fold, bool needs_inside, bool needs_outside, bool blanks) const {
   Part part{std::make_shared<CaseTable>(CaseTable{data_.name, data_.nodes})};
   CaseTable& table = *part.table;
+  table.sets = data_.sets;
   for (std::size_t unit = 0; unit + 1 < edges_.size(); ++unit) {
     const std::span own = std::span(folds_).subspan(edges_[unit], edges_[unit + 1] - edges_[unit]);
     const auto inside = std::ranges::count(own, fold);

@@ -10,21 +10,9 @@
 namespace qbn {
 namespace {
 
-/// A model that has a text keeps it, with the numbers filled in.
-Model model_of(Learner& learner, const Model& model) {
-  const LoadedModel& old = ModelData::of(model).loaded;
-  if (old.source && learner.keeps_text(old.source->name))
-    return ModelData::wrap(learner.read(learner.write(old.source->name).text, old.source->name));
-  Network network = std::move(learner.parameters.network);
-  for (Network* slice : slices_of(network)) {
-    for (Node& node : slice->nodes) node.learnt.clear();
-  }
-  return ModelData::wrap({std::move(network)});
-}
-
-Fit result_of(Learner& learner, const Model& model) {
+Fit result_of(Learner& learner) {
   learn::Numbers parameters = learner.parameters.current();
-  return {model_of(learner, model), {}, std::move(parameters)};
+  return {ModelData::wrap(learner.take_model()), {}, std::move(parameters)};
 }
 
 Learner learner_at(const Model& model, std::span<const double> parameters, const FitOptions& options) {
@@ -53,10 +41,10 @@ Fit fit_model(const Model& model, const Request& request, const FitOptions& opti
   const learn::Settings settings{options, request.seed};
   Learner learner(ModelData::of(model).loaded, options.refit);
   const auto data = learner.read_data(request);
-  learner.fit(learner.expectation(data, request, ModelData::of(model).kernels), observed_nodes(*data), settings,
-              answers);
+  learner.fit(learner.expectation(data, request, ModelData::of(model).kernels), {learner.parameters.network, *data},
+              settings, answers);
   if (options.folds > 0) learner.cross_validate(*data, request, settings, answers);
-  return result_of(learner, model);
+  return result_of(learner);
 }
 
 Fit fit(const Model& model, const Request& request, const FitOptions& options) {
@@ -65,19 +53,18 @@ Fit fit(const Model& model, const Request& request, const FitOptions& options) {
 
 Model with_parameters(const Model& model, std::span<const double> parameters, const FitOptions& options) {
   Learner learner = learner_at(model, parameters, options);
-  return model_of(learner, model);
+  return ModelData::wrap(learner.take_model());
 }
 
-// After the counts come a 1 for each node that the part observes, and the log-likelihood.
+// The parts are the counts of the cells, any on the model's own evidence, the Labels, and the log-likelihood.
 std::vector<double> expected_counts(const Model& model, std::span<const double> parameters, const Request& part,
                                     const FitOptions& options) {
   return watched(part.progress, [&] {
     const Learner learner = learner_at(model, parameters, options);
     const auto data = learner.read_data(part, true);
-    auto [numbers, log_likelihood, impossible] = learner.expectation(data, part, ModelData::of(model).kernels)();
-    const std::size_t cells = numbers.size();
-    numbers.resize(cells + model.size());
-    for (const NodeId node : observed_nodes(*data)) numbers[cells + node] = 1;
+    auto [numbers, log_likelihood, impossible, given] = learner.expectation(data, part, ModelData::of(model).kernels)();
+    std::ranges::copy(given, std::back_inserter(numbers));
+    std::ranges::copy(learn::Labels(learner.parameters.network, *data).counts, std::back_inserter(numbers));
     numbers.push_back(log_likelihood);
     return std::move(numbers);
   });
@@ -87,19 +74,24 @@ Fit fit(const Model& model, const CountSum& sum, const Request& request, const F
   if (options.folds != 0 || !options.target.empty()) wrong_call("cross-validation needs the data in one place");
   return collect_fit(request, [&](Answers& answers) {
     Learner learner(ModelData::of(model).loaded, options.refit);
+    const Network& network = learner.parameters.network;
     const std::size_t cells = learner.parameters.cell_count();
-    std::vector<NodeId> observed;
+    learn::Labels labels(network);
     const auto expectation = [&] {
-      std::vector<double> numbers = sum(learner.parameters.current());
-      if (numbers.size() != cells + model.size() + 1) wrong_call("this is not a sum of what expected_counts gives");
-      observed.clear();
-      std::ranges::copy_if(network_of(model).all_nodes(), std::back_inserter(observed),
-                           [&](NodeId node) { return numbers[cells + node] > 0; });
-      return learn::Counts{{numbers.begin(), numbers.begin() + static_cast<std::ptrdiff_t>(cells)}, numbers.back()};
+      const std::vector<double> numbers = sum(learner.parameters.current());
+      learn::Counts counts{.cells = std::vector<double>(cells),
+                           .given = std::vector<double>(learn::has_own_evidence(network) ? cells : 0)};
+      if (numbers.size() != cells + counts.given.size() + labels.counts.size() + 1)
+        wrong_call("this is not a sum of what expected_counts gives");
+      auto next = numbers.begin();
+      for (std::vector<double>* part : {&counts.cells, &counts.given, &labels.counts})
+        next = std::ranges::copy_n(next, std::ssize(*part), part->begin()).in;
+      counts.log_likelihood = *next;
+      return counts;
     };
     expectation();
-    learner.fit(expectation, std::vector(observed), {options, request.seed}, answers);
-    return result_of(learner, model);
+    learner.fit(expectation, labels, {options, request.seed}, answers);
+    return result_of(learner);
   });
 }
 
