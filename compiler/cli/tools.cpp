@@ -99,7 +99,7 @@ void fit(const Options& options) {
   if (!options.learning.target.empty()) find_node(network, whole({"--target", options.learning.target}));
   const auto data = learner.read_data(options.request);
   Printer printer(options.style, options.statistics, options.output == "-" ? STDERR_FILENO : STDOUT_FILENO);
-  learner.fit(learner.expectation(data, options.request), observed_nodes(*data), options.learning, printer);
+  learner.fit(learner.expectation(data, options.request), {network, *data}, options.learning, printer);
   if (!path.empty()) {
     const WrittenModel written = learner.write(path);
     deliver(network, options, written.text);
