@@ -108,7 +108,7 @@ void fit(const Options& options) {
   const auto data = learner.read_data(options.request);
   Printer printer(options.style, options.statistics, shares_stdout(options) ? STDERR_FILENO : STDOUT_FILENO);
   printer.defer_write_failure([&] {
-    learner.fit(learner.expectation(data, options.request), observed_nodes(*data), options.learning, printer);
+    learner.fit(learner.expectation(data, options.request), {network, *data}, options.learning, printer);
     if (!path.empty()) deliver(options, learner.write(path));
   });
   if (options.learning.folds > 0) learner.cross_validate(*data, options.request, options.learning, printer);
