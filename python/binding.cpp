@@ -120,9 +120,13 @@ class Marginals {
 };
 
 void set_table(Request& request, std::vector<NodeId> nodes, const std::vector<Array<State>>& columns, std::size_t rows,
-               std::vector<std::size_t> starts, std::uint64_t first_row) {
-  CaseTable table{"data", std::move(nodes),  rows,     std::vector<State>(rows * columns.size()),
-                  {},     std::move(starts), first_row};
+               std::vector<std::size_t> starts, std::uint64_t first_row, std::vector<std::vector<State>> sets) {
+  CaseTable table{.nodes = std::move(nodes),
+                  .rows = rows,
+                  .cells = std::vector<State>(rows * columns.size()),
+                  .starts = std::move(starts),
+                  .first_row = first_row,
+                  .sets = std::move(sets)};
   for (const Array<State>& column : columns) {
     if (column.size() != rows) throw nb::value_error("the columns differ in length");
   }
@@ -159,6 +163,10 @@ void bind_requests(nb::module_& m) {
           nb::arg("progress").none())
       .def_rw("queries", &Request::queries)
       .def_rw("only", &Request::only)
+      .def_rw("data", &Request::data)
+      .def_rw("encoding", &Request::encoding)
+      .def_rw("keep", &Request::keep)
+      .def_rw("by", &Request::by)
       .def_rw("steps", &Request::steps)
       .def_rw("method", &Request::method)
       .def_rw("samples", &Request::samples)
@@ -198,6 +206,7 @@ void bind_answers(nb::module_& m) {
       .def_ro("labels", &Columns::labels)
       .def_ro("numbers", &Columns::numbers)
       .def_ro("texts", &Columns::texts)
+      .def_ro("kept", &Columns::kept)
       .def_ro("list", &Columns::list)
       .def_ro("remark", &Columns::remark);
   nb::class_<Answer>(m, "Answer")
@@ -210,6 +219,7 @@ void bind_answers(nb::module_& m) {
       .def_prop_ro("numbers", view<&Answer::numbers>)
       .def_prop_ro("impossible", view<&Answer::impossible>)
       .def_ro("texts", &Answer::texts)
+      .def_ro("kept", &Answer::kept)
       .def_ro("lists", &Answer::lists)
       .def_ro("notes", &Answer::notes);
   nb::class_<AnswerStream>(m, "AnswerStream")
@@ -269,6 +279,9 @@ void bind_model(nb::module_& m) {
       .def("observe", nb::overload_cast<NodeId, State>(&Model::observe))
       .def("intervene", nb::overload_cast<NodeId, State>(&Model::intervene))
       .def("add_likelihood", nb::overload_cast<NodeId, std::vector<double>>(&Model::add_likelihood))
+      .def("observe_text", nb::overload_cast<const std::string&>(&Model::observe))
+      .def("intervene_text", nb::overload_cast<const std::string&>(&Model::intervene))
+      .def("add_likelihood_text", nb::overload_cast<const std::string&>(&Model::add_likelihood))
       .def("unrolled", &Model::unrolled)
       .def("text",
            [](const Model& self, const std::string& name) {

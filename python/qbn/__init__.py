@@ -2,7 +2,8 @@
 
 from qbn.errors import Diagnostic, Error, ImpossibleEvidence, LimitError, ModelError, ModelWarning, WrongCall
 from qbn.learning import FitReport
-from qbn.model import Explanation, Model, load, parse
+from qbn.loading import load, parse
+from qbn.model import Explanation, Model
 from qbn.streams import Controller, Filter
 
 __all__ = [

@@ -14,6 +14,10 @@ Method = enum.Enum("Method", "exact ancestral weighted gibbs neural neural_weigh
 class Request:
     queries: _Names
     only: _Names
+    data: str
+    encoding: str
+    keep: _Names
+    by: str
     neural: object
     threads: int
     def __init__(self, progress: Callable[[float], object] | None) -> None: ...
@@ -24,6 +28,7 @@ class Request:
         rows: int,
         starts: Sequence[int],
         first: int,
+        sets: Sequence[Sequence[int]],
         /,
     ) -> None: ...
 
@@ -52,6 +57,7 @@ class Columns:
     labels: builtins.list[str]
     numbers: builtins.list[str]
     texts: builtins.list[str]
+    kept: builtins.list[str]
     list: str
     remark: str
 
@@ -65,6 +71,7 @@ class Answer:
     numbers: _Reals
     impossible: NDArray[np.uint8]
     texts: list[str]
+    kept: list[str]
     lists: list[list[str]]
     notes: list[Diagnostic]
 
@@ -90,6 +97,9 @@ class Model:
     def observe(self, node: int, state: int, /) -> None: ...
     def intervene(self, node: int, state: int, /) -> None: ...
     def add_likelihood(self, node: int, weights: Sequence[float], /) -> None: ...
+    def observe_text(self, condition: str, /) -> None: ...
+    def intervene_text(self, finding: str, /) -> None: ...
+    def add_likelihood_text(self, finding: str, /) -> None: ...
     def unrolled(self, steps: int, /) -> Model: ...
     def text(self, name: str, /) -> str: ...
     def save(self, path: str, /) -> None: ...

@@ -1,11 +1,36 @@
-"""What `fit` says of its work."""
+"""What `fit` is told, and what it says of its work."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
-from qbn import _core
+from qbn import _core, arguments
 from qbn.answers import frame_of, labelled, numbers_of, pass_on_notes
+from qbn.values import Given, values_of
+
+
+class Fitting(NamedTuple):
+    """The library's FitOptions, in a form that can be sent to a worker."""
+
+    refit: bool
+    prior: float
+    starts: int | None
+    rounds: int
+    tolerance: float
+    folds: int
+    target: str
+
+    def checked(self) -> Self:
+        return type(self)(
+            arguments.flag("refit", self.refit),
+            arguments.number("prior", self.prior),
+            None if self.starts is None else arguments.whole("starts", self.starts),
+            arguments.whole("rounds", self.rounds),
+            arguments.number("tolerance", self.tolerance),
+            arguments.whole("folds", self.folds),
+            arguments.text("target", self.target),
+        )
 
 
 @dataclass(frozen=True)
@@ -17,18 +42,28 @@ class FitReport:
     """With folds, the held-out figures."""
     confusion: pd.DataFrame | None
     """With a target: actual states down, and predicted ones across."""
+    undetermined: tuple[str, ...] = ()
+    """The nodes whose numbers the data cannot determine."""
 
 
-def report_of(fit: _core.Fit) -> FitReport:
+def _confusion_of(answer: _core.Answer, model: _core.Model, target: str, given: Given) -> pd.DataFrame:
+    counts = frame_of(answer, given).set_index("actual").astype(int)
+    node = model.node(target)
+    value_of = dict(zip(model.states(node), values_of(model.name(node), model.states(node), given), strict=True))
+    actual: pd.Index[Any] = pd.Index([value_of[name] for name in counts.index], name="actual", tupleize_cols=False)
+    return counts.set_axis(actual).set_axis(actual.rename("predicted"), axis=1)
+
+
+def report_of(fit: _core.Fit, target: str, given: Given) -> FitReport:
     answers = {answer.columns.question: answer for answer in fit.report}
     for answer in answers.values():
         pass_on_notes(answer)
     figures = numbers_of(answers["fit"])
-    confusion = frame_of(answers["confusion"]).set_index("actual") if "confusion" in answers else None
     return FitReport(
         figures["log_likelihood"],
         int(figures["parameters"]),
-        labelled(answers["rounds"], frame_of(answers["rounds"])),
+        labelled(answers["rounds"], frame_of(answers["rounds"], given)),
         numbers_of(answers["validation"]) if "validation" in answers else {},
-        None if confusion is None else confusion.set_axis(confusion.index.rename("predicted"), axis=1).astype(int),
+        _confusion_of(answers["confusion"], fit.model, target, given) if "confusion" in answers else None,
+        tuple(name for names in answers["fit"].lists for name in names),
     )

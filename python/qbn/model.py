@@ -1,30 +1,28 @@
-"""The questions. Evidence is a dict for one case, or a frame or array with a case or time step in each row."""
+"""The questions. Evidence is one case, or a frame, an array or a CSV file with a case or time step in each row."""
 
 import functools
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Self, Unpack, overload
 
 import pandas as pd
 
-from qbn import _core, answers, partitions
-from qbn.errors import Error, WrongCall, warn
-from qbn.learning import FitReport, report_of
-from qbn.names import expression_of, names_in
+from qbn import _core, answers, arguments, partitions
+from qbn.alignment import aligned
+from qbn.data import Frame, add_data, frame_or_path
+from qbn.errors import Error
+from qbn.evidence import Case, is_case, with_case, with_evidence
+from qbn.learning import FitReport, Fitting, report_of
+from qbn.names import is_gap
 from qbn.network import Network, Step
-from qbn.requests import Case, Frame, Options, add_frame, as_frame, make_request, with_evidence
-from qbn.streams import Controller, Filter
+from qbn.requests import EVIDENCE, MEANS, READING, SAMPLING, Options, given_options, make_request, options_for
+from qbn.streams import Controller, Filter, action_named
 
 Marginals = dict[str, dict[str, float]]
 
 
 class Explanation(NamedTuple):
-    assignment: dict[str, str]
+    assignment: dict[str, Any]
     log_probability: float
-
-
-def _is_case(evidence: object) -> bool:
-    return evidence is None or isinstance(evidence, Mapping)
 
 
 class Model(Network):
@@ -40,28 +38,41 @@ class Model(Network):
         super().__setstate__(state)
         self.report = state["report"]
 
-    def _answer(self, question: str, evidence: Any, options: Mapping[str, Any], first_row: int = 0) -> _core.Answer:
+    def _answer(
+        self, question: str, evidence: Any, options: Mapping[str, Any], first: int | None = None
+    ) -> _core.Answer:
+        options = given_options(options)
         request = make_request(question, options)
-        if not _is_case(evidence):
-            add_frame(request, self._native, as_frame(self._native, evidence, options), options, first_row)
-        native = with_evidence(self._native, evidence if _is_case(evidence) else None, options)
+        if is_case(evidence):
+            native = with_case(self._native, evidence, options)
+        else:
+            add_data(request, self._native, frame_or_path(self._native, evidence, options), options, first)
+            native = with_evidence(self._native, options)
         (answer,) = _core.ask(native, request)
         answers.pass_on_notes(answer)
         return answer
 
-    def _frame(self, question: str, figures: bool, evidence: Any, options: Mapping[str, Any], first: int = 0) -> Any:
+    def _frame(self, question: str, shows: str, evidence: Any, options: Mapping[str, Any], first: Any = None) -> Any:
+        """It `shows` "all" that the answer has, only its "nodes", or the one figure of that name as a Series."""
+        options = given_options(options)
         if partitions.is_dask(evidence):
-            score = functools.partial(self._frame, question, figures)
+            score = functools.partial(self._frame, question, shows)
             return partitions.score_partitions(self, evidence, question, score, options)
-        if _is_case(evidence):
-            answer = self._answer(question, evidence, options)
-            return answers.labelled(answer, answers.frame_of(answer, figures))
-        frame = as_frame(self._native, evidence, options)
-        return answers.aligned(self._answer(question, frame, options, first), frame, options, figures)
+        answer = self._answer(question, evidence, options, first)
+        frame = answers.frame_of(answer, self._given, figures=shows != "nodes")
+        if answer.columns.texts == ["action"]:
+            column = answers.unused("action", {node.name for node in answer.columns.nodes})
+            frame[column] = action_named(self._native, answer.texts[0])
+        if is_case(evidence):
+            return answers.labelled(answer, frame)
+        is_series = shows not in ("all", "nodes")
+        data = frame_or_path(self._native, evidence, options)
+        frame = aligned(self._native, answer, frame, data, options, carries=not is_series)
+        return frame[shows] if is_series else frame
 
     def ask(self, question: str, evidence: Case | Frame = None, **options: Unpack[Options]) -> pd.DataFrame:
         """Any question, with every figure that the command line gives, such as a sampler's standard errors."""
-        frame: pd.DataFrame = self._frame(question, True, evidence, options)
+        frame: pd.DataFrame = self._frame(arguments.text("the question", question), "all", evidence, options)
         return frame
 
     @overload
@@ -70,12 +81,13 @@ class Model(Network):
     def marginals(self, evidence: Frame, **options: Unpack[Options]) -> pd.DataFrame: ...
     def marginals(self, evidence: Any = None, **options: Unpack[Options]) -> Any:
         """By node and then state."""
-        if not _is_case(evidence):
-            return self._frame("marginals", False, evidence, options)
+        if not is_case(evidence):
+            return self._frame("marginals", "nodes", evidence, options)
         if options.get("only") is not None:
-            options["only"] = names_in(options["only"])
+            options["only"] = arguments.names_in(options["only"])
         only = tuple(options.get("only") or ())
-        if len(options) == bool(only) and (quick := self._repeats.marginals(evidence or {}, only)):
+        is_plain = len(options) == bool(only) and (evidence is None or isinstance(evidence, dict | Mapping))
+        if is_plain and (quick := self._repeats.marginals(evidence or {}, only)):
             return quick
         return answers.marginals_of(self._answer("marginals", evidence, options))
 
@@ -85,16 +97,16 @@ class Model(Network):
     def log_evidence(self, evidence: Frame, **options: Unpack[Options]) -> "pd.Series[float]": ...
     def log_evidence(self, evidence: Any = None, **options: Unpack[Options]) -> Any:
         """For each case or sequence. Among many, an impossible one has minus infinity."""
-        if _is_case(evidence):
+        if is_case(evidence):
             return answers.numbers_of(self._answer("evidence", evidence, options))["log_evidence"]
-        return self._frame("evidence", True, evidence, options)["log_evidence"].fillna(-float("inf"))
+        return self._frame("evidence", "log_evidence", evidence, options).fillna(-float("inf"))
 
     def _best(self, question: str, evidence: Any, top: int | None, options: Mapping[str, Any]) -> Any:
         options = {**options, "top": top}
-        if not _is_case(evidence):
-            return self._frame(question, True, evidence, options)
+        if not is_case(evidence):
+            return self._frame(question, "all", evidence, options)
         answer = self._answer(question, evidence, options)
-        best = list(map(Explanation, answers.assignments_of(answer), answer.numbers.tolist()))
+        best = list(map(Explanation, answers.assignments_of(answer, self._given), answer.numbers.tolist()))
         return best[0] if top is None else best
 
     @overload
@@ -124,33 +136,39 @@ class Model(Network):
     def samples(self, evidence: Case | Frame = None, **options: Unpack[Options]) -> pd.DataFrame:
         return self.ask("samples", evidence, **options)
 
-    def solutions(self, evidence: Case = None, **options: Unpack[Options]) -> Iterator[dict[str, str]]:
+    def solutions(self, evidence: Case = None, **options: Unpack[Options]) -> Iterator[dict[str, Any]]:
         """They are found as they are taken. Impossible evidence has none."""
-        stream = _core.AnswerStream(with_evidence(self._native, evidence, options), make_request("solutions", options))
-        return answers.streamed(stream)
+        given = options_for("solutions", options, (*MEANS, *EVIDENCE, "only", "limit", "steps"))
+        stream = _core.AnswerStream(with_case(self._native, evidence, given), make_request("solutions", given))
+        return answers.streamed(stream, self._given)
 
     @overload
     def count(self, evidence: Case = None, **options: Unpack[Options]) -> int: ...
     @overload
     def count(self, evidence: Frame, **options: Unpack[Options]) -> "pd.Series[Any]": ...
     def count(self, evidence: Any = None, **options: Unpack[Options]) -> Any:
-        if _is_case(evidence):
+        if is_case(evidence):
             return answers.integer_of(self._answer("count", evidence, options).texts[0])
-        return self._frame("count", True, evidence, options)["count"]
+        return self._frame("count", "count", evidence, options)
 
     @overload
-    def possible(self, evidence: Case = None, **options: Unpack[Options]) -> dict[str, list[str]]: ...
+    def possible(self, evidence: Case = None, **options: Unpack[Options]) -> dict[str, list[Any]]: ...
     @overload
     def possible(self, evidence: Frame, **options: Unpack[Options]) -> pd.DataFrame: ...
     def possible(self, evidence: Any = None, **options: Unpack[Options]) -> Any:
-        if not _is_case(evidence):
-            return self._frame("possible", False, evidence, options)
-        flags = answers.marginals_of(self._answer("possible", evidence, options))
-        return {node: [state for state, flag in states.items() if flag] for node, states in flags.items()}
+        if not is_case(evidence):
+            return self._frame("possible", "nodes", evidence, options)
+        return answers.possible_in(self._answer("possible", evidence, options), self._given)
 
-    def conflict(self, evidence: Case = None, **options: Unpack[Options]) -> list[str]:
+    @overload
+    def conflict(self, evidence: Case = None, **options: Unpack[Options]) -> list[str]: ...
+    @overload
+    def conflict(self, evidence: Frame, **options: Unpack[Options]) -> "pd.Series[Any]": ...
+    def conflict(self, evidence: Any = None, **options: Unpack[Options]) -> Any:
         """A minimal impossible part of the evidence, or nothing if it is possible."""
-        return self._answer("conflict", evidence, options).lists[0]
+        if is_case(evidence):
+            return self._answer("conflict", evidence, options).lists[0]
+        return self._frame("conflict", "conflict", evidence, options)
 
     def filter(self, data: Case | Frame = None, **options: Unpack[Options]) -> pd.DataFrame:
         return self.ask("filter", data, **options)
@@ -163,18 +181,21 @@ class Model(Network):
 
     def follow(self, inputs: str | Iterable[str], only: str | Iterable[str] | None = None) -> Filter:
         """Filters steps as they come."""
-        return Filter(_core.Model(self._native), names_in(inputs), names_in(only))
+        return Filter(_core.Model(self._native), arguments.names_in(inputs), arguments.names_in(only))
 
-    def plan(self, history: Frame | None = None, **options: Unpack[Options]) -> str:
-        """The agent's next action."""
-        return self._answer("plan", history, options).texts[0]
+    def plan(self, history: Frame | Mapping[str, object] | None = None, **options: Unpack[Options]) -> Any:
+        """The agent's next action. A dict is a history of one step."""
+        if isinstance(history, Mapping):
+            history = pd.DataFrame([{name: value for name, value in history.items() if not is_gap(value)}], index=[0])
+        return action_named(self._native, self._answer("plan", history, options).texts[0])
 
     def simulate(self, **options: Unpack[Options]) -> dict[str, float]:
         return answers.numbers_of(self._answer("simulate", None, options))
 
     def controller(self, **options: Unpack[Options]) -> Controller:
         """The agent, to act in a world outside."""
-        return Controller(with_evidence(self._native, None, options), make_request("", options))
+        given = options_for("controller", options, (*MEANS, *EVIDENCE, *SAMPLING, "until"))
+        return Controller(with_evidence(self._native, given), make_request(None, given))
 
     def fit(
         self,
@@ -190,54 +211,30 @@ class Model(Network):
         **options: Unpack[Options],
     ) -> Self:
         """A new model with the numbers learnt, and its `report`. This one stays as it is."""
-        if other := set(options) - {"seed", "memory", "engine", "threads", "progress", "columns", "keep", "by"}:
-            raise WrongCall(f"{min(other)} is not for fit")
-        fitting = (refit, prior, starts, rounds, tolerance, folds, target)
-        request = make_request("", options)
+        given = options_for("fit", options, (*MEANS, *READING))
+        fitting = Fitting(refit, prior, starts, rounds, tolerance, folds, target).checked()
+        request = make_request(None, given)
         if partitions.is_dask(data):
-            total = partitions.count_sum(self, data, fitting, options)
+            total = partitions.count_sum(self, data, fitting, given)
             fit = _core.fit_by_parts(self._native, total, request, _core.FitOptions(*fitting))
         else:
-            add_frame(request, self._native, as_frame(self._native, data, options), options)
+            add_data(request, self._native, frame_or_path(self._native, data, given), given)
             fit = _core.fit(self._native, request, _core.FitOptions(*fitting))
-        model = self._derive(_core.Model(fit.model), Step("with_parameters", (fit.parameters, refit)))
-        model.report = report_of(fit)
+        model = self._derive(_core.Model(fit.model), Step("with_parameters", (fit.parameters, fitting.refit)))
+        model.report = report_of(fit, target, self._given)
         return model
 
     def draw(
         self, evidence: Case = None, *, svg: bool = True, solution: int | None = None, **options: Unpack[Options]
     ) -> str:
         """The network with its marginals, or one solution. SVG needs Graphviz; otherwise it is DOT."""
-        return _core.draw(with_evidence(self._native, evidence, options), svg, make_request("", options), solution)
+        given = options_for("draw", options, (*MEANS, *EVIDENCE, *SAMPLING, "chains", "only", "steps"))
+        number = None if solution is None else arguments.whole("solution", solution, 2**64 - 1)
+        native = with_case(self._native, evidence, given)
+        return _core.draw(native, arguments.flag("svg", svg), make_request(None, given), number)
 
     def _repr_svg_(self) -> str | None:
         try:
             return self.draw(memory=2e8) if self._native.size() <= 200 else None
         except Error:
             return None
-
-
-def _definitions(params: Mapping[str, object] | None) -> list[str]:
-    return [f"{name}={expression_of(value)}" for name, value in (params or {}).items()]
-
-
-def _model_of(native: _core.Model, definitions: list[str]) -> Model:
-    warn("".join(map(str, native.warnings())))
-    (name, text), *imported = native.files()
-    return Model()._derive(native, Step("parse", (text, name, definitions, dict(imported), False)))
-
-
-def load(
-    path: str | os.PathLike[str], params: Mapping[str, object] | None = None, *, imports_from_disk: bool = True
-) -> Model:
-    """Any format. `params` replace the model's own; a string is the name of a state."""
-    definitions = _definitions(params)
-    return _model_of(_core.Model.load(os.fspath(path), definitions, imports_from_disk), definitions)
-
-
-def parse(
-    text: str, params: Mapping[str, object] | None = None, *, name: str = "model.qbn", imports_from_disk: bool = True
-) -> Model:
-    """The extension of `name` gives the format, so a dynamic model needs one in .dbn."""
-    definitions = _definitions(params)
-    return _model_of(_core.Model.parse(text.encode(), name, definitions, {}, imports_from_disk), definitions)

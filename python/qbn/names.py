@@ -1,46 +1,98 @@
 """Python values as the names of states, and as expressions of the language."""
 
+import datetime
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from qbn import _core
-from qbn.errors import ModelError
+from qbn.errors import ModelError, WrongCall
 
 UNOBSERVED = -1
+SEVERAL = -2
+"""For a value that names a set of states, which `members_of` gives."""
+
 _NAMING_LABELS = ("string", "categorical", "boolean")
+_FINE_UNITS: tuple[Any, ...] = ("microseconds", "nanoseconds")
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+
+
+def is_gap(value: object) -> bool:
+    if isinstance(value, np.ndarray | pd.Series):
+        return False
+    return value is None or value is pd.NA or bool(value != value)
 
 
 def name_of(value: object) -> str:
-    """A gap makes a column of integers into floats, so a whole float is an integer."""
+    """Equal values get one name, whichever of the types of Python, NumPy and pandas holds them."""
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
+    # A gap makes a column of integers into floats.
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return value.decode() if isinstance(value, bytes) else str(value)
+    if isinstance(value, datetime.date | np.datetime64):
+        return str(pd.Timestamp(value)).removesuffix(" 00:00:00")
+    if isinstance(value, datetime.timedelta | np.timedelta64):
+        return str(pd.Timedelta(value))
+    if isinstance(value, pd.Interval):
+        brackets = str(value)
+        return f"{brackets[0]}{name_of(value.left)}, {name_of(value.right)}{brackets[-1]}"
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def spellings_of(value: object) -> Iterator[str]:
+    """Its own name, and then those that a model from elsewhere may have for it."""
+    yield name_of(value)
+    if isinstance(value, datetime.date | np.datetime64):
+        moment = pd.Timestamp(value)
+        yield from (str(moment), moment.isoformat(), *(moment.isoformat(timespec=unit) for unit in _FINE_UNITS))
+    elif isinstance(value, float | np.floating):
+        # pandas widens the float32 0.1 to 0.10000000149011612 in some places and not in others.
+        wide = float(value)
+        yield repr(wide)
+        if abs(wide) <= _FLOAT32_MAX and float(np.float32(wide)) == wide:
+            yield str(np.float32(wide))
+    elif isinstance(value, pd.Interval | np.timedelta64):
+        yield str(value)
+
+
+def _find(model: _core.Model, node: int, value: object) -> int | None:
+    return next((state for name in spellings_of(value) if (state := model.find_state(node, name)) is not None), None)
+
+
+def one_state_of(model: _core.Model, node: int, value: object) -> int:
+    state = _find(model, node, value)
+    if state is None and isinstance(value, list | np.ndarray | Mapping):
+        raise WrongCall(
+            f"{model.name(node)} is given a {type(value).__name__}; "
+            "give one state, a set {...} for one of several, or likelihood= for weights"
+        )
+    # The library has the message for a name that is no state.
+    return model.state(node, name_of(value)) if state is None or state == UNOBSERVED else state
 
 
 def state_of(model: _core.Model, node: int, value: object) -> int:
-    if type(value) is not str:
-        if value is None or value is pd.NA or value is pd.NaT or value != value:
-            return UNOBSERVED
-        value = name_of(value)
-    state = model.find_state(node, value)
-    return model.state(node, value) if state is None else state
+    """As a cell of data: a state, UNOBSERVED or SEVERAL."""
+    if type(value) is str:
+        state = model.find_state(node, value)
+    elif isinstance(value, Set):
+        return SEVERAL
+    else:
+        state = UNOBSERVED if is_gap(value) else _find(model, node, value)
+    if state is None:
+        return SEVERAL if isinstance(value, str) and "|" in value else one_state_of(model, node, value)
+    return state
 
 
-def findings_of(model: _core.Model, evidence: Mapping[str, object]) -> list[tuple[int, int]]:
-    """Only those that are observed."""
-    findings = []
-    for name, value in evidence.items():
-        node = model.node(str(name))
-        state = state_of(model, node, value)
-        if state != UNOBSERVED:
-            findings.append((node, state))
-    return findings
+def members_of(model: _core.Model, node: int, several: Any) -> list[int]:
+    """The states in a set, or in "LOW|NORMAL"."""
+    members = several.split("|") if isinstance(several, str) else several
+    if not members:
+        raise ModelError(f"{model.name(node)} is given an empty set of states")
+    return sorted({one_state_of(model, node, member) for member in members})
 
 
 def _has_labels(items: Any, states: Sequence[str]) -> bool:
@@ -56,13 +108,14 @@ def in_order(owner: str, states: Sequence[str], items: Any, missing: object = 0.
     if not _has_labels(items, states):
         return items
     folded = Counter(state.casefold() for state in states)
-    spelling = {**{s.casefold(): s for s in states if folded[s.casefold()] == 1}, **{s: s for s in states}}
+    known = {**{s.casefold(): s for s in states if folded[s.casefold()] == 1}, **{s: s for s in states}}
     named = {}
     for label, item in items.items():
-        name = name_of(label)
-        state = spelling.get(name) or spelling.get(name.casefold())
-        if state is None:
-            raise ModelError(f"'{name}' is not a state of {owner}, whose states are {', '.join(states)}")
+        state = next(
+            (known[key] for name in spellings_of(label) for key in (name, name.casefold()) if key in known), ""
+        )
+        if not state:
+            raise ModelError(f"'{name_of(label)}' is not a state of {owner}, whose states are {', '.join(states)}")
         if state in named:
             raise ModelError(f"the state {state} of {owner} is listed twice")
         named[state] = item
@@ -79,10 +132,6 @@ def cells_of(table: Any, axes: Sequence[tuple[str, Sequence[str]]]) -> Any:
     return [cells_of(row, axes[1:]) for row in rows]
 
 
-def names_in(nodes: str | Iterable[str] | None) -> list[str]:
-    return [] if nodes is None else [nodes] if isinstance(nodes, str) else [str(node) for node in nodes]
-
-
 def expression_of(value: object) -> str:
     if isinstance(value, str):
         return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
@@ -93,4 +142,4 @@ def expression_of(value: object) -> str:
         return "{" + items + "}" if isinstance(value, set | frozenset) else f"[{items}]"
     if isinstance(value, int | float | np.number | np.bool_):
         return str(value).lower()
-    raise TypeError(f"a param cannot be {value!r}")
+    raise WrongCall(f"a param cannot be {value!r}")

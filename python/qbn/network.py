@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qbn import _core
+from qbn import _core, arguments
 from qbn.errors import Diagnostic, ModelError, diagnostics_of
-from qbn.names import cells_of, name_of, names_in
+from qbn.names import cells_of
 from qbn.repeats import Repeats
 from qbn.requests import make_request
+from qbn.values import Values, declared_states
 
 Table = ArrayLike | Mapping[Any, Any]
 
@@ -46,6 +47,7 @@ class Network:
     def __init__(self) -> None:
         self._native = _core.Model()
         self._steps: list[Step] = []
+        self._given: dict[str, Values] = {}
         self._forget()
 
     def _forget(self) -> None:
@@ -53,7 +55,7 @@ class Network:
 
     def _derive(self, native: _core.Model, step: Step) -> Self:
         other = type(self)()
-        other._native, other._steps = native, [*self._steps, step]
+        other._native, other._steps, other._given = native, [*self._steps, step], dict(self._given)
         other._forget()
         return other
 
@@ -63,11 +65,11 @@ class Network:
         self._forget()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"version": 1, "recipe": pickle.dumps([tuple(step) for step in self._steps])}
+        return {"version": 1, "recipe": pickle.dumps([tuple(step) for step in self._steps]), "given": self._given}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         native, steps = _replay(state["recipe"])
-        self._native, self._steps = _core.Model(native), list(steps)
+        self._native, self._steps, self._given = _core.Model(native), list(steps), dict(state.get("given", {}))
         self._forget()
 
     def __repr__(self) -> str:
@@ -82,11 +84,12 @@ class Network:
         return self._native.is_dynamic()
 
     def states(self, node: str) -> list[str]:
-        return self._native.states(self._native.node(node))
+        """Their names, which are the keys of `marginals`."""
+        return self._native.states(self._native.node(str(node)))
 
     def parents(self, node: str, *, initially: bool = False) -> list[str]:
         size = self._native.size()
-        parents = self._native.parents(self._native.node(node), initially)
+        parents = self._native.parents(self._native.node(str(node)), arguments.flag("initially", initially))
         return [("prev " if parent >= size else "") + self._native.name(parent % size) for parent in parents]
 
     def _shape(self, parents: Iterable[int], states: int) -> tuple[int, ...]:
@@ -95,53 +98,66 @@ class Network:
     def _cells(self, node: str, states: list[str], parents: list[int], table: Table) -> NDArray[np.float64]:
         present = [parent % self._native.size() for parent in parents]
         axes = [*((self._native.name(parent), self._native.states(parent)) for parent in present), (node, states)]
-        array, shape = np.array(cells_of(table, axes), np.float64), self._shape(parents, len(states))
+        cells, shape = cells_of(table, axes), self._shape(parents, len(states))
+        try:
+            array = np.array(cells, np.float64)
+        except (TypeError, ValueError):
+            raise arguments.refusal(f"the table of {node}", f"numbers in the shape {shape}", table) from None
         if array.shape != shape:
             raise ModelError(f"the table of {node} has the shape {shape}, parents first, not {array.shape}")
         return array.ravel()
 
     def table(self, node: str, *, initially: bool = False) -> NDArray[np.float64]:
         """A copy, with an axis for each parent and then one for the node's own states."""
-        own = self._native.node(node)
+        own, initially = self._native.node(str(node)), arguments.flag("initially", initially)
         shape = self._shape(self._native.parents(own, initially), len(self.states(node)))
         return self._native.table(own, initially).reshape(shape)
 
     def set_table(self, node: str, table: Table, *, initially: bool = False) -> None:
-        own = self._native.node(node)
+        own, initially = self._native.node(str(node)), arguments.flag("initially", initially)
         cells = self._cells(node, self.states(node), self._native.parents(own, initially), table)
         self._edit(Step("set_table", (own, cells, initially)))
         # A table that this one replaces need not be kept.
         for position in range(len(self._steps) - 2, -1, -1):
-            action, arguments = self._steps[position]
+            action, earlier = self._steps[position]
             if action != "set_table":
                 break
-            if arguments[::2] == (own, initially):
+            if earlier[::2] == (own, initially):
                 del self._steps[position]
                 break
 
     def add_node(
         self, name: str, states: Iterable[object], parents: str | Iterable[str] = (), table: Table | None = None
     ) -> None:
-        """With no table every state is possible, and `fit` can learn the numbers."""
-        names = [name_of(state) for state in states]
-        above = [self._native.node(parent) for parent in names_in(parents)]
+        """With no table every state is possible, and `fit` can learn the numbers. A gap among `states` is left out."""
+        if isinstance(name, bool) or not isinstance(name, str | int | np.integer):
+            raise arguments.refusal("a node's name", "a string", name)
+        if isinstance(parents, set | frozenset) and len(parents) > 1:
+            raise arguments.refusal(f"the parents of {name}", "a list, in the order of its table's axes", parents)
+        name = str(name)
+        names, values = declared_states(name, states, table is not None)
+        above = [self._native.node(parent) for parent in arguments.names_in(parents)]
         cells = np.empty(0) if table is None else self._cells(name, names, above, table)
         self._edit(Step("add_node", (name, names, above, cells)))
+        if values:
+            self._given[name] = values
 
     def unrolled(self, steps: int) -> Self:
         """A static model, where x at step 3 is x[3]."""
+        steps = arguments.whole("steps", steps)
         return self._derive(self._native.unrolled(steps), Step("unrolled", (steps,)))
 
     def text(self, extension: str | None = None) -> str:
         """By default in the language."""
-        return self._native.text("model." + (extension or ("dbn" if self.is_dynamic else "qbn")).lstrip("."))
+        own = "dbn" if self.is_dynamic else "qbn"
+        return self._native.text("model." + arguments.text("extension", extension or own).lstrip("."))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        self._native.save(os.fspath(path))
+        self._native.save(arguments.path("path", path))
 
     def check(self, *, restricted: bool = False) -> list[Diagnostic]:
-        return diagnostics_of(_core.check(self._native, restricted))
+        return diagnostics_of(_core.check(self._native, arguments.flag("restricted", restricted)))
 
     def test(self) -> list[Diagnostic]:
         """Empty if every assertion holds."""
-        return diagnostics_of(_core.test_assertions(self._native, make_request("", {})))
+        return diagnostics_of(_core.test_assertions(self._native, make_request(None, {})))

@@ -1,75 +1,138 @@
-"""Dask frames. Each task is a pure function of a partition, so Dask can redo those of a lost worker."""
+"""Dask frames. Each task is a pure function of a partition, so Dask can redo those of a lost worker.
 
+Dask's optimiser merges and renumbers partitions to suit whatever is computed in the end. So the partitions are first
+fixed as delayed values, and the checks, the numbering of the rows and the answers all see the same ones.
+"""
+
+import functools
 import itertools
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qbn import _core
+from qbn import _core, data
 from qbn.errors import ModelError, WrongCall
+from qbn.learning import Fitting
 from qbn.network import Network
-from qbn.requests import add_frame, make_request, with_evidence
+from qbn.requests import make_request
 
-Score = Callable[[pd.DataFrame, Mapping[str, Any], int], pd.DataFrame]
+Score = Callable[[pd.DataFrame, Mapping[str, Any], int], Any]
 
 
-def is_dask(data: object) -> bool:
+def is_dask(value: object) -> bool:
     module = sys.modules.get("dask.dataframe")
-    return module is not None and isinstance(data, module.DataFrame)
+    return module is not None and isinstance(value, module.DataFrame)
 
 
-def _for_workers(model: Network, frame: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+def _fixed(frame: Any, persists: bool = False) -> list[Any]:
+    import dask
+
+    # Tuning is what merges small files.
+    with dask.config.set({"optimization.tune.active": False}):
+        return list((frame.persist() if persists else frame).to_delayed())
+
+
+class Survey(NamedTuple):
+    """What must be known of each partition before any is answered."""
+
+    rows: int
+    sequences: list[tuple[Any, ...]]
+    gaps: dict[Any, data.Gaps]
+
+
+def _survey(part: pd.DataFrame, by: list[Any], doubtful: Mapping[Any, list[str]]) -> Survey:
+    sequences = list(part[by].iloc[data.starts_of(part, by)].itertuples(index=False, name=None))
+    return Survey(len(part), sequences, {name: data.gaps_in(part[name], states) for name, states in doubtful.items()})
+
+
+def _check_whole(
+    model: Network, meta: pd.DataFrame, parts: list[Any], options: Mapping[str, Any], counts_rows: bool
+) -> list[int]:
+    """Makes the checks that no partition can make alone. If it `counts_rows`, gives the first row of each."""
     from dask.base import compute
     from dask.delayed import delayed
 
-    if model.is_dynamic:
-        if not (by := options.get("by")):
-            raise WrongCall("a dynamic model needs by=, with whole sequences in each partition")
-        parts = compute(*(delayed(set)(part) for part in frame[by].to_delayed()))
-        if sum(map(len, parts)) != len(set().union(*parts)):
-            raise ModelError("a sequence lies in two partitions; each must be whole in one")
-    return {"threads": 1, **options, "progress": None}
+    by = data.columns_named(options.get("by"), meta.columns)
+    if model.is_dynamic and not by:
+        raise WrongCall("a dynamic model needs by=, with whole sequences in each partition")
+    nodes = data.node_columns(model._native, meta, options)
+    doubtful = {
+        meta.columns[position]: states
+        for position, node in nodes.items()
+        if (states := data.states_like_gaps(model._native, node))
+    }
+    if not (by or doubtful or counts_rows):
+        return [0] * len(parts)
+    surveys = compute(*map(delayed(functools.partial(_survey, by=by, doubtful=doubtful)), parts))
+    for name, states in doubtful.items():
+        data.require_true_gaps(name, states, [survey.gaps[name] for survey in surveys])
+    homes: dict[tuple[Any, ...], int] = {}
+    for number, survey in enumerate(surveys):
+        for key in survey.sequences:
+            if homes.setdefault(key, number) != number:
+                raise ModelError(
+                    f"the sequence '{', '.join(map(str, key))}' lies in two partitions, {homes[key]} and {number}; "
+                    "each must be whole in one"
+                )
+    return [0, *itertools.accumulate(survey.rows for survey in surveys[:-1])]
 
 
-def _score(part: pd.DataFrame, score: Score, options: Any, firsts: list[int], partition_info: Any = None) -> Any:
-    return score(part, options, firsts[partition_info["number"]] if firsts else 0)
+def _for_workers(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {"threads": 1, **{name: value for name, value in options.items() if name != "progress"}}
+
+
+def _score(part: pd.DataFrame, task: tuple[Score, Mapping[str, Any]], first_row: int) -> Any:
+    score, options = task
+    return score(part, options, first_row)
 
 
 def score_partitions(model: Network, frame: Any, question: str, score: Score, options: Mapping[str, Any]) -> Any:
-    """Random numbers go by a row's place in the whole frame, so that the partitions change no answer."""
-    if model.is_dynamic and (question not in ("filter", "smooth", "viterbi", "evidence") or options.get("steps")):
+    """Random numbers go by a row's place in the whole frame, so that no two partitions draw the same."""
+    import dask
+    import dask.dataframe as dd
+    from dask.delayed import delayed
+
+    name = question.partition("(")[0].strip()
+    if model.is_dynamic and (name not in ("filter", "smooth", "viterbi", "evidence") or "steps" in options):
         raise WrongCall("on Dask, a dynamic model answers filter, smooth, viterbi and evidence, with no further steps")
-    options = _for_workers(model, frame, options)
-    is_random = question == "samples" or options.get("method") not in (None, "exact")
-    firsts = [0, *itertools.accumulate(map(int, frame.map_partitions(len).compute()))] if is_random else []
+    if "progress" in options:
+        raise WrongCall("progress= is not for a question on Dask, which is answered later; use Dask's own")
+    options, parts = _for_workers(options), _fixed(frame)
     meta = score(frame._meta, options, 0)
-    return frame.map_partitions(_score, score, options, firsts, meta=meta, clear_divisions=model.is_dynamic)
+    is_random = name == "samples" or options.get("method", "exact") != "exact"
+    firsts = _check_whole(model, frame._meta, parts, options, is_random)
+    task = delayed((score, options), traverse=False)
+    scored = [delayed(_score)(part, task, first) for part, first in zip(parts, firsts, strict=True)]
+    keeps_index = not model.is_dynamic and frame.known_divisions and frame.npartitions == len(parts)
+    # Dask would otherwise make strings of the objects in an answer, such as counts.
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_delayed(scored, meta, frame.divisions if keeps_index else None, verify_meta=False)
 
 
-def _count(part: pd.DataFrame, model: Network, parameters: NDArray[np.float64], fitting: Any, options: Any) -> Any:
-    request = make_request("", options)
-    add_frame(request, model._native, part, options)
-    native = with_evidence(model._native, None, options)
-    return _core.expected_counts(native, parameters, request, _core.FitOptions(*fitting))
+def _count(part: pd.DataFrame, task: tuple[Network, Fitting, Mapping[str, Any]], parameters: Any) -> Any:
+    model, fitting, options = task
+    request = make_request(None, options)
+    data.add_data(request, model._native, part, options, 0)
+    return _core.expected_counts(model._native, parameters, request, _core.FitOptions(*fitting))
 
 
 def count_sum(
-    model: Network, frame: Any, fitting: tuple[Any, ...], options: Mapping[str, Any]
+    model: Network, frame: Any, fitting: Fitting, options: Mapping[str, Any]
 ) -> Callable[[NDArray[np.float64]], NDArray[np.float64]]:
     from dask.base import compute
     from dask.delayed import delayed
 
-    options = _for_workers(model, frame, options)
-    parts = frame.persist().to_delayed()
-    shared = delayed(model, traverse=False)
+    data.frame_or_path(model._native, frame._meta, options)
+    options, parts = _for_workers(options), _fixed(frame, persists=True)
+    _check_whole(model, frame._meta, parts, options, False)
+    task = delayed((model, fitting, options), traverse=False)
 
     def total(parameters: NDArray[np.float64]) -> NDArray[np.float64]:
         numbers = delayed(parameters)
-        counts = compute(*(delayed(_count)(part, shared, numbers, fitting, options) for part in parts))
-        return np.asarray(np.sum(counts, axis=0))
+        return np.asarray(np.sum(compute(*(delayed(_count)(part, task, numbers) for part in parts)), axis=0))
 
     return total

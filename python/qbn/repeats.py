@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from qbn import _core
 from qbn.errors import Error
-from qbn.names import UNOBSERVED, state_of
+from qbn.names import SEVERAL, UNOBSERVED, state_of
 
 Key = tuple[tuple[str, ...] | None, tuple[str, ...]]
 """The inputs, or None for all nodes, and the outputs."""
@@ -40,13 +40,13 @@ class Repeats:
         model = self._model
         if found := self._find((tuple(case), only), 8):
             states = [state_of(model, node, value) for node, value in zip(found[1], case.values(), strict=True)]
-            if UNOBSERVED not in states:
+            if not states or min(states) >= 0:
                 return found[0].run(states)
         if found := self._find((None, only), 16):
             given = {model.node(str(name)): value for name, value in case.items()}
             states = [UNOBSERVED] * len(found[1])
             for node, value in given.items():
                 states[node] = state_of(model, node, value)
-            if len(given) == len(case):
+            if len(given) == len(case) and SEVERAL not in states:
                 return found[0].run(states)
         return None

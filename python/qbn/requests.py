@@ -1,27 +1,22 @@
-"""Keyword arguments and frames, as the library's Request."""
+"""Keyword arguments, as the library's Request."""
 
+import difflib
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
-
-from qbn import _core
-from qbn.errors import ModelError, WrongCall
-from qbn.names import UNOBSERVED, findings_of, in_order, names_in, state_of
-
-Frame = pd.DataFrame | NDArray[Any]
-Case = Mapping[str, object] | None
+from qbn import _core, arguments
+from qbn.errors import WrongCall
 
 
 class Options(TypedDict, total=False):
     """Those of the command line, and how to read a frame."""
 
     only: str | Iterable[str]
-    do: Mapping[str, object]
-    likelihood: Mapping[str, Sequence[float] | Mapping[Any, float]]
+    observe: Mapping[str, object] | str | Iterable[str]
+    """Evidence that holds for every row. A string is any condition."""
+    do: Mapping[str, object] | str | Iterable[str]
+    likelihood: Mapping[str, Sequence[float] | Mapping[Any, float]] | str | Iterable[str]
     method: Literal["exact", "ancestral", "weighted", "gibbs", "neural", "neural-weighted", "policy"]
     samples: int
     cycles: int
@@ -41,107 +36,78 @@ class Options(TypedDict, total=False):
     progress: Callable[[float], object]
     columns: Sequence[str]
     """The nodes of an array's columns."""
+    encoding: str
+    """Of a CSV file."""
     keep: str | Iterable[str]
     """Columns that need not be nodes, which are carried to the answer."""
-    by: str
-    """The column that says which sequence a row belongs to."""
+    by: str | Iterable[str]
+    """The columns that say which sequence a row belongs to."""
 
 
-def make_request(question: str, options: Mapping[str, Any]) -> _core.Request:
-    request = _core.Request(options.get("progress"))
-    request.queries = [question] if question else []
+MEANS = ("seed", "memory", "engine", "threads", "progress")
+EVIDENCE = ("observe", "do", "likelihood")
+READING = ("columns", "encoding", "keep", "by")
+SAMPLING = ("method", "samples", "cycles", "beta", "gamma", "epsilon", "random_order")
+
+
+def _choice(choices: Any) -> Callable[[str, object], object]:
+    def chosen(name: str, value: object) -> object:
+        if (found := choices.__members__.get(str(value).replace("-", "_"))) is None:
+            raise arguments.refusal(name, f"one of {', '.join(choices.__members__).replace('_', '-')}", value)
+        return found
+
+    return chosen
+
+
+def _count(name: str, value: object) -> int:
+    return arguments.whole(name, value, 2**64 - 1)
+
+
+def _nodes(name: str, value: object) -> list[str]:
+    if not (names := arguments.names_in(value)):
+        raise WrongCall(f"{name} names no nodes")
+    return names
+
+
+_FIELDS: dict[str, Callable[[str, Any], object]] = {
+    "only": _nodes,
+    "method": _choice(_core.Method),
+    "engine": _choice(_core.Engine),
+    "until": arguments.text,
+    "random_order": arguments.flag,
+    **dict.fromkeys(("samples", "cycles", "seed", "steps", "limit", "trials", "top"), _count),
+    **dict.fromkeys(("chains", "threads"), arguments.whole),
+    **dict.fromkeys(("beta", "gamma", "epsilon", "memory"), arguments.number),
+}
+_KNOWN = {*Options.__annotations__, "top"}
+
+
+def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Less those that are None, and with lists for iterators, which could be read only once."""
+    for name in options.keys() - _KNOWN:
+        near = "".join(f"; did you mean '{each}'?" for each in difflib.get_close_matches(name, _KNOWN, 1))
+        raise WrongCall(f"there is no option '{name}'{near}")
+    given = {name: value for name, value in options.items() if value is not None}
+    return {name: list(value) if hasattr(value, "__next__") else value for name, value in given.items()}
+
+
+def options_for(call: str, options: Mapping[str, Any], allowed: Collection[str]) -> dict[str, Any]:
+    """For a call that is no question. The library itself refuses what does not apply to a question."""
+    given = given_options(options)
+    if other := given.keys() - allowed:
+        raise WrongCall(f"{min(other)}= is not for {call}")
+    return given
+
+
+def make_request(question: str | None, options: Mapping[str, Any]) -> _core.Request:
+    """From `given_options`. The evidence and the data are left for others to add."""
+    progress = options.get("progress")
+    if progress is not None and not callable(progress):
+        raise arguments.refusal("progress", "a function of the share that is done", progress)
+    request = _core.Request(progress)
+    request.queries = [] if question is None else [question]
     request.threads = len(os.sched_getaffinity(0))
     for name, value in options.items():
-        if name not in Options.__annotations__ and name != "top":
-            raise TypeError(f"there is no option '{name}'")
-        if value is None or name in ("do", "likelihood", "progress", "columns", "keep", "by"):
-            continue
-        if name == "only" and not (value := names_in(value)):
-            raise WrongCall("only names no nodes")
-        if name in ("method", "engine"):
-            choices = (_core.Method if name == "method" else _core.Engine).__members__
-            if (value := choices.get(value.replace("-", "_"))) is None:
-                raise WrongCall(f"{name} is one of {', '.join(choices).replace('_', '-')}")
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)
-        try:
-            setattr(request.neural if hasattr(request.neural, name) else request, name, value)
-        except TypeError:
-            raise WrongCall(f"{name} cannot be {value!r}") from None
+        if name in _FIELDS:
+            setattr(request.neural if hasattr(request.neural, name) else request, name, _FIELDS[name](name, value))
     return request
-
-
-def with_evidence(model: _core.Model, case: Case, options: Mapping[str, Any]) -> _core.Model:
-    model = _core.Model(model)
-    for node, state in findings_of(model, options.get("do") or {}):
-        model.intervene(node, state)
-    for node, state in findings_of(model, case or {}):
-        model.observe(node, state)
-    for name, weights in (options.get("likelihood") or {}).items():
-        node = model.node(name)
-        model.add_likelihood(node, [float(weight) for weight in in_order(name, model.states(node), weights)])
-    return model
-
-
-def as_frame(model: _core.Model, data: Frame, options: Mapping[str, Any]) -> pd.DataFrame:
-    if isinstance(data, pd.DataFrame):
-        return data
-    if not isinstance(data, np.ndarray):
-        raise TypeError(f"expected a dict, a DataFrame or an array, not {type(data).__name__}")
-    columns = options.get("columns")
-    if columns is None and data.dtype.names is None:
-        if data.ndim != 2 or data.shape[1] != model.size():
-            raise WrongCall("an array needs a column for every node in order, or columns=[...] to name its own")
-        columns = [model.name(node) for node in range(model.size())]
-    return pd.DataFrame(data, columns=columns)
-
-
-def _states_in(model: _core.Model, node: int, column: "pd.Series[Any]") -> NDArray[np.int32]:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = column.cat.codes.to_numpy(), column.cat.categories
-    else:
-        codes, values = pd.factorize(column)
-    # The code of a gap is -1, which is the last.
-    states = np.full(len(values) + 1, UNOBSERVED, np.int32)
-    for code, value in enumerate(values.to_numpy()):
-        try:
-            states[code] = state_of(model, node, value)
-        except ModelError as error:
-            if (rows := np.flatnonzero(codes == code)).size:
-                raise ModelError(f"in row {column.index[rows[0]]}, {error}", error.diagnostics) from None
-    return states[codes]
-
-
-def starts_of(frame: pd.DataFrame, by: str | None) -> list[int]:
-    """The first row of each sequence."""
-    if by is None or frame.empty:
-        return []
-    codes, keys = pd.factorize(frame[by])
-    if codes.min() < 0:
-        raise ModelError(f"row {frame.index[int(codes.argmin())]} does not say which sequence it belongs to")
-    if (back := np.flatnonzero(np.diff(codes) < 0)).size:
-        raise ModelError(f"the rows of sequence '{keys[codes[back[0] + 1]]}' are not together; sort by that column")
-    return [0, *(np.flatnonzero(np.diff(codes)) + 1).tolist()]
-
-
-def kept_columns(options: Mapping[str, Any]) -> list[str]:
-    return list(dict.fromkeys([*names_in(options.get("by")), *names_in(options.get("keep"))]))
-
-
-def add_frame(
-    request: _core.Request, model: _core.Model, frame: pd.DataFrame, options: Mapping[str, Any], first_row: int = 0
-) -> None:
-    kept = kept_columns(options)
-    if missing := [name for name in kept if name not in frame.columns]:
-        raise ModelError(f"there is no column '{missing[0]}'")
-    nodes, columns = [], []
-    for name, column in frame.items():
-        try:
-            node = model.node(str(name))
-        except ModelError as error:
-            if name in kept:
-                continue
-            raise ModelError(f"{error} (keep=[...] names the columns that are no nodes)", error.diagnostics) from None
-        nodes.append(node)
-        columns.append(_states_in(model, node, column))
-    request.set_table(nodes, columns, len(frame), starts_of(frame, options.get("by")), first_row)

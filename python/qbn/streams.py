@@ -3,19 +3,41 @@
 import math
 import threading
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from qbn import _core
+import pandas as pd
+
+from qbn import _core, arguments
 from qbn.answers import by_state
 from qbn.errors import ImpossibleEvidence, WrongCall
-from qbn.names import UNOBSERVED, findings_of, name_of
+from qbn.names import SEVERAL, UNOBSERVED, one_state_of, state_of
+from qbn.requests import make_request
+from qbn.values import values_named
 
 
-def _row(model: _core.Model, nodes: Sequence[int], evidence: Mapping[str, object] | None) -> list[int]:
-    findings = dict(findings_of(model, evidence or {}))
+def _row(model: _core.Model, nodes: Sequence[int], evidence: Any) -> list[int]:
+    findings: dict[int, int] = {}
+    if not isinstance(evidence, dict | pd.Series):
+        evidence = arguments.mapping("a step's evidence", evidence)
+    for name, value in evidence.items():
+        node = model.node(str(name))
+        if (state := state_of(model, node, value)) == SEVERAL:
+            raise arguments.refusal(f"in a single step, {name}", "one state", value)
+        if state != UNOBSERVED and findings.setdefault(node, state) != state:
+            raise WrongCall(f"{model.name(node)} is given two states")
     row = [findings.pop(node, UNOBSERVED) for node in nodes]
     if findings:
         raise WrongCall(f"{model.name(min(findings))} is not among {', '.join(map(model.name, nodes))}")
     return row
+
+
+def action_named(model: _core.Model, name: str) -> Any:
+    """As `Controller.act` gives it. Its type depends on the other actions, which only a controller lists."""
+    if values_named([name]) == (name,):
+        return name
+    # A sampler does no planning until it is asked to act.
+    names = model.states(_core.Controller(model, make_request(None, {"method": "ancestral"})).action())
+    return values_named(names)[names.index(name)]
 
 
 class Filter:
@@ -47,14 +69,15 @@ class Controller:
         self._model = model
         self._native = _core.Controller(model, request)
         self._lock = threading.Lock()
+        self._actions = values_named(model.states(self._native.action()))
 
-    def act(self, sensors: Mapping[str, object] | None = None, *, taken: object = None) -> str:
+    def act(self, sensors: Mapping[str, object] | None = None, *, taken: object = None) -> Any:
         """The next action. `taken` is the one that led here, if it was not the one given last."""
         action = self._native.action()
         row = _row(self._model, self._native.sensors(), sensors)
         with self._lock:
-            choice = self._native.act(row, None if taken is None else self._model.state(action, name_of(taken)))
-        return self._model.states(action)[choice]
+            choice = self._native.act(row, None if taken is None else one_state_of(self._model, action, taken))
+        return self._actions[choice]
 
     def restart(self) -> None:
         with self._lock:

@@ -8,7 +8,7 @@ import qbn
 
 def main(path: str, job: str, data: str = "") -> None:
     model = qbn.load(path)
-    frame = pandas.read_csv(data) if data else None
+    frame = pandas.read_csv(data, keep_default_na=False) if data else None
     if job == "fit" and frame is not None:
         model.fit(frame, threads=1)
     elif job == "check":

@@ -65,8 +65,8 @@ def test_booleans_and_arrays() -> None:
     model = qbn.parse("node x: {true, false} ~ [0.2, 0.8]")
     assert model.marginals(np.array([[True], [False]]))["x"]["true"].tolist() == [1, 0]
     assert model.marginals(pd.DataFrame({"x": [False, None]}, dtype="boolean"))["x"]["true"].tolist() == [0, 0.2]
-    with pytest.raises(qbn.ModelError, match="in row 0.*'1'"):
-        model.marginals(np.array([[1]]), columns=["x"])
+    with pytest.raises(qbn.ModelError, match="in row 0.*'2'"):
+        model.marginals(np.array([[2]]), columns=["x"])
 
 
 def test_frames(lawn: qbn.Model) -> None:
@@ -80,7 +80,7 @@ def test_frames(lawn: qbn.Model) -> None:
     assert answer["id"].tolist() == [7, 8]
     assert answer["rain"]["true"][5] == pytest.approx(rain_given_wet(0.1, 0.5))
     assert answer["rain"].loc[3].isna().all()
-    assert best.index.tolist() == [5, 5, 3] and best["sprinkler"].iloc[0] == "true"
+    assert best.index.tolist() == [5, 5, 3] and best["sprinkler"].tolist()[0] is True
     assert evidence[3] == -math.inf
     assert lawn.count(frame, keep="id").tolist() == [4, 0]
     assert lawn.marginals(frame.iloc[:0], keep="id").empty
@@ -156,11 +156,11 @@ def test_a_pickle_of_an_earlier_release_opens() -> None:
 
 def test_the_other_questions(lawn: qbn.Model) -> None:
     joint = lawn.joint(only=["rain", "sprinkler"])
-    assert joint[joint["rain"] == "true"]["probability"].sum() == pytest.approx(lawn.marginals()["rain"]["true"])
-    assert lawn.map({"sky": "sunny"}, only="rain").assignment == {"rain": "false"}
+    assert joint[joint["rain"]]["probability"].sum() == pytest.approx(lawn.marginals()["rain"]["true"])
+    assert lawn.map({"sky": "sunny"}, only="rain").assignment == {"rain": False}
     assert (lawn.samples({"sky": "cloudy"}, samples=50)["sky"] == "cloudy").sum() == 50
     assert lawn.marginals(do={"rain": True}, likelihood={"sky": [0, 1]})["sky"]["cloudy"] == 1
-    assert lawn.possible()["wet"] == ["true"]
+    assert lawn.possible()["wet"] == [True]
     assert lawn.conflict({"sky": "sunny", "wet": False}) == ["wet=true", "wet=false"]
     sampled = lawn.ask("marginals", method="weighted", only="rain")["rain"].iloc[0]
     assert abs(sampled["true"] - lawn.marginals()["rain"]["true"]) < 5 * sampled["se(true)"]
