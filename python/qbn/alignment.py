@@ -101,6 +101,9 @@ def _by_sequences(
     by = columns_named(options.get("by"), kept.columns)
     starts = np.array(starts_of(kept, by) if by else [0], np.intp)
     lengths = np.diff(starts, append=len(kept))
+    if forecast and not len(starts):
+        # The library has forecast from no rows, but there is no sequence to go on with.
+        return frame.iloc[:0]
     others = kept.drop(columns=by) if carries else kept.iloc[:, :0]
 
     if not labels:  # The evidence of each sequence, which goes with its last row.

@@ -9,7 +9,7 @@ import pandas as pd
 
 from qbn import _core
 from qbn.errors import ImpossibleEvidence, warn
-from qbn.values import Given, column_of, values_of
+from qbn.values import Known, column_of, values_of
 
 
 def pass_on_notes(answer: _core.Answer) -> None:
@@ -35,21 +35,21 @@ def numbers_of(answer: _core.Answer) -> dict[str, float]:
     return dict(zip(answer.columns.numbers, answer.numbers.tolist(), strict=True))
 
 
-def assignments_of(answer: _core.Answer, given: Given) -> Iterator[dict[str, Any]]:
-    nodes = [(name, values_of(name, states, given)) for name, states in nodes_of(answer)]
+def assignments_of(answer: _core.Answer, known: Known) -> Iterator[dict[str, Any]]:
+    nodes = [(node.name, values_of(node, known)) for node in answer.columns.nodes]
     for line in answer.states.reshape(answer.lines, len(nodes)).tolist():
         yield {name: values[state] for (name, values), state in zip(nodes, line, strict=True)}
 
 
-def possible_in(answer: _core.Answer, given: Given) -> dict[str, list[Any]]:
+def possible_in(answer: _core.Answer, known: Known) -> dict[str, list[Any]]:
     flags = iter(answer.values.tolist())
-    return {name: [each for each in values_of(name, states, given) if next(flags)] for name, states in nodes_of(answer)}
+    return {node.name: [each for each in values_of(node, known) if next(flags)] for node in answer.columns.nodes}
 
 
-def streamed(stream: _core.AnswerStream, given: Given) -> Iterator[dict[str, Any]]:
+def streamed(stream: _core.AnswerStream, known: Known) -> Iterator[dict[str, Any]]:
     with contextlib.suppress(ImpossibleEvidence):
         while (piece := stream.next()) is not None:
-            yield from assignments_of(piece, given)
+            yield from assignments_of(piece, known)
 
 
 def unused(name: str, taken: Container[object]) -> str:
@@ -65,12 +65,12 @@ def joined(body: pd.DataFrame, more: pd.DataFrame, first: bool = False) -> pd.Da
     return pd.concat([more, body] if first else [body, more], axis=1)
 
 
-def frame_of(answer: _core.Answer, given: Given, figures: bool = True) -> pd.DataFrame:
+def frame_of(answer: _core.Answer, known: Known, figures: bool = True) -> pd.DataFrame:
     """A row for each line. Without `figures`, a table of marginals has nothing else."""
-    columns, lines, nodes = answer.columns, answer.lines, nodes_of(answer)
+    columns, lines = answer.columns, answer.lines
     body = pd.DataFrame(index=pd.RangeIndex(lines))
     if columns.values:
-        pairs = [(name, state) for name, states in nodes for state in states]
+        pairs = [(name, state) for name, states in nodes_of(answer) for state in states]
         heading = pd.MultiIndex.from_tuples(pairs, names=["node", "state"])
         values = answer.values.reshape(lines, columns.values)
         body = pd.DataFrame(values == 1 if columns.question == "possible" else values, columns=heading, copy=False)
@@ -82,8 +82,8 @@ def frame_of(answer: _core.Answer, given: Given, figures: bool = True) -> pd.Dat
     elif columns.states:
         codes = answer.states.reshape(lines, columns.states)
         has_gaps = bool(answer.impossible.any())
-        typed = (column_of(values_of(*node, given), codes[:, i], has_gaps) for i, node in enumerate(nodes))
-        body = pd.DataFrame(dict(zip((name for name, _ in nodes), typed, strict=True)), copy=False)
+        typed = {n.name: column_of(values_of(n, known), codes[:, i], has_gaps) for i, n in enumerate(columns.nodes)}
+        body = pd.DataFrame(typed, copy=False)
     more = pd.DataFrame(answer.numbers.reshape(lines, len(columns.numbers)), columns=columns.numbers)
     texts = answer.texts
     for i, name in enumerate(columns.texts):

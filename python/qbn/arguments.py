@@ -2,6 +2,7 @@
 
 import os
 import reprlib
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -32,6 +33,8 @@ def flag(name: str, value: object) -> bool:
 def number(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float | np.integer | np.floating):
         raise refusal(name, "a number", value)
+    if isinstance(value, int) and abs(value) > sys.float_info.max:
+        raise refusal(name, "a number that a float can hold", value)
     return float(value)
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from qbn.requests import READING
 Case = Mapping[str, object] | list[str] | None
 """States by node, or conditions. A single condition and a frame's row will do too."""
 
+_CASES = (dict, list, tuple, Mapping, pd.Series)
 _DATA_FILE = re.compile(r"\.(csv|tsv|txt|evid)(\.gz)?$", re.IGNORECASE)
 _AT_STEP = re.compile(r"(.+)\[\s*([0-9]+)\s*\]")
 
@@ -24,48 +25,46 @@ def is_case(evidence: object) -> bool:
     """A string is a condition unless it names a data file. A bare word is a node, whatever files there are."""
     if isinstance(evidence, str):
         return not _DATA_FILE.search(evidence) and (evidence.isidentifier() or not os.path.exists(evidence))
-    return evidence is None or isinstance(evidence, dict | Mapping | pd.Series | list | tuple)
+    return evidence is None or isinstance(evidence, _CASES)
 
 
-class Place(NamedTuple):
-    node: int
-    step: str = ""
-    """Such as "[2]", if it is not meant for every step."""
+Place = tuple[int, str]
+"""A node, and a step such as "[2]", or "" for every step."""
 
 
 def _place_of(model: _core.Model, name: str) -> Place:
     try:
-        return Place(model.node(name))
+        return model.node(name), ""
     except ModelError:
         if not (model.is_dynamic() and (parts := _AT_STEP.fullmatch(name))):
             raise
-        return Place(model.node(parts[1]), f"[{int(parts[2])}]")
+        return model.node(parts[1]), f"[{int(parts[2])}]"
 
 
-def _finding(model: _core.Model, place: Place, value: str) -> str:
+def _finding(model: _core.Model, node: int, step: str, value: str) -> str:
     """As the command line takes it."""
-    return f'"{model.name(place.node)}{place.step}"={value}'
+    return f'"{model.name(node)}{step}"={value}'
 
 
-def _add_likelihood(model: _core.Model, place: Place, weights: list[float]) -> None:
-    if place.step:
-        model.add_likelihood_text(_finding(model, place, ",".join(map(repr, weights))))
+def _add_likelihood(model: _core.Model, node: int, step: str, weights: list[float]) -> None:
+    if step:
+        model.add_likelihood_text(_finding(model, node, step, ",".join(map(repr, weights))))
     else:
-        model.add_likelihood(place.node, weights)
+        model.add_likelihood(node, weights)
 
 
-def _observe_any(model: _core.Model, place: Place, states: list[int]) -> None:
-    names = model.states(place.node)
+def _observe_any(model: _core.Model, node: int, step: str, states: list[int]) -> None:
+    names = model.states(node)
     if any("|" in name or name != name.strip() for name in names):
         # Text could not tell these states apart.
-        _add_likelihood(model, place, [float(state in states) for state in range(len(names))])
+        _add_likelihood(model, node, step, [float(state in states) for state in range(len(names))])
     else:
-        model.observe_text(_finding(model, place, "|".join(names[state] for state in states)))
+        model.observe_text(_finding(model, node, step, "|".join(names[state] for state in states)))
 
 
 def _split(model: _core.Model, option: str, evidence: Any) -> tuple[list[tuple[Place, Any]], list[str]]:
     """Into values by place, and texts for the library to read."""
-    if isinstance(evidence, dict | Mapping | pd.Series):
+    if isinstance(evidence, (dict, Mapping, pd.Series)):
         return [(_place_of(model, str(name)), value) for name, value in evidence.items()], []
     texts = arguments.listed(evidence)
     if hasattr(evidence, "columns") or not all(isinstance(text, str) for text in texts):
@@ -75,13 +74,13 @@ def _split(model: _core.Model, option: str, evidence: Any) -> tuple[list[tuple[P
 
 def _observe(model: _core.Model, option: str, evidence: object) -> None:
     values, conditions = _split(model, option, evidence)
-    for place, value in values:
-        if (state := state_of(model, place.node, value)) == UNOBSERVED:
+    for (node, step), value in values:
+        if (state := state_of(model, node, value)) == UNOBSERVED:
             continue
-        if state == SEVERAL or place.step:
-            _observe_any(model, place, members_of(model, place.node, value) if state == SEVERAL else [state])
+        if state == SEVERAL or step:
+            _observe_any(model, node, step, members_of(model, node, value) if state == SEVERAL else [state])
         else:
-            model.observe(place.node, state)
+            model.observe(node, state)
     for condition in conditions:
         model.observe_text(condition)
 
@@ -89,33 +88,33 @@ def _observe(model: _core.Model, option: str, evidence: object) -> None:
 def _intervene(model: _core.Model, interventions: object) -> None:
     values, findings = _split(model, "do", interventions)
     done = set()
-    for place, value in values:
-        name, state = model.name(place.node) + place.step, state_of(model, place.node, value)
+    for (node, step), value in values:
+        name, state = model.name(node) + step, state_of(model, node, value)
         if state < 0:
             raise arguments.refusal(f"do's value for {name}", "one state", value)
-        if place in done:
+        if (node, step) in done:
             raise WrongCall(f"do names {name} twice")
-        done.add(place)
-        if place.step:
-            model.intervene_text(_finding(model, place, f'"{model.states(place.node)[state]}"'))
+        done.add((node, step))
+        if step:
+            model.intervene_text(_finding(model, node, step, f'"{model.states(node)[state]}"'))
         else:
-            model.intervene(place.node, state)
+            model.intervene(node, state)
     for finding in findings:
         model.intervene_text(finding)
 
 
 def _weigh(model: _core.Model, likelihoods: object) -> None:
     values, findings = _split(model, "likelihood", likelihoods)
-    for place, value in values:
-        name = model.name(place.node)
-        listed = in_order(name, model.states(place.node), value)
+    for (node, step), value in values:
+        name = model.name(node)
+        listed = in_order(name, model.states(node), value)
         if not isinstance(listed, list | tuple | np.ndarray | pd.Series):
             raise arguments.refusal(f"the likelihood of {name}", "a weight for each state", value)
         weights = [
             float(weight) if isinstance(weight, bool | np.bool_) else arguments.number(f"a weight of {name}", weight)
             for weight in listed
         ]
-        _add_likelihood(model, place, weights)
+        _add_likelihood(model, node, step, weights)
     for finding in findings:
         model.add_likelihood_text(finding)
 
@@ -135,7 +134,7 @@ def with_evidence(model: _core.Model, options: Mapping[str, Any]) -> _core.Model
 def with_case(model: _core.Model, case: object, options: Mapping[str, Any]) -> _core.Model:
     if not is_case(case):
         raise arguments.refusal("the evidence of this call", "one case", case)
-    if for_data := options.keys() & READING:
+    if options and (for_data := options.keys() & READING):
         raise WrongCall(f"{min(for_data)}= is for data with rows, and there is none")
     model = with_evidence(model, options)
     _observe(model, "the evidence", case)

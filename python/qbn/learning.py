@@ -7,7 +7,7 @@ import pandas as pd
 
 from qbn import _core, arguments
 from qbn.answers import frame_of, labelled, numbers_of, pass_on_notes
-from qbn.values import Given, values_of
+from qbn.values import Known, values_named
 
 
 class Fitting(NamedTuple):
@@ -46,24 +46,26 @@ class FitReport:
     """The nodes whose numbers the data cannot determine."""
 
 
-def _confusion_of(answer: _core.Answer, model: _core.Model, target: str, given: Given) -> pd.DataFrame:
-    counts = frame_of(answer, given).set_index("actual").astype(int)
+def _confusion_of(answer: _core.Answer, model: _core.Model, target: str, known: Known) -> pd.DataFrame:
+    counts = frame_of(answer, known).set_index("actual").astype(int)
     node = model.node(target)
-    value_of = dict(zip(model.states(node), values_of(model.name(node), model.states(node), given), strict=True))
+    names = model.states(node)
+    value_of = dict(zip(names, known.get(model.name(node)) or values_named(names), strict=True))
     actual: pd.Index[Any] = pd.Index([value_of[name] for name in counts.index], name="actual", tupleize_cols=False)
     return counts.set_axis(actual).set_axis(actual.rename("predicted"), axis=1)
 
 
-def report_of(fit: _core.Fit, target: str, given: Given) -> FitReport:
+def report_of(fit: _core.Fit, target: str, known: Known) -> FitReport:
     answers = {answer.columns.question: answer for answer in fit.report}
     for answer in answers.values():
         pass_on_notes(answer)
     figures = numbers_of(answers["fit"])
+    texts = dict(zip(answers["fit"].columns.texts, answers["fit"].texts, strict=True))
     return FitReport(
         figures["log_likelihood"],
         int(figures["parameters"]),
-        labelled(answers["rounds"], frame_of(answers["rounds"], given)),
+        labelled(answers["rounds"], frame_of(answers["rounds"], known)),
         numbers_of(answers["validation"]) if "validation" in answers else {},
-        _confusion_of(answers["confusion"], fit.model, target, given) if "confusion" in answers else None,
-        tuple(name for names in answers["fit"].lists for name in names),
+        _confusion_of(answers["confusion"], fit.model, target, known) if "confusion" in answers else None,
+        tuple(texts["undetermined"].split(", ")) if "undetermined" in texts else (),
     )

@@ -59,7 +59,7 @@ class Model(Network):
             score = functools.partial(self._frame, question, shows)
             return partitions.score_partitions(self, evidence, question, score, options)
         answer = self._answer(question, evidence, options, first)
-        frame = answers.frame_of(answer, self._given, figures=shows != "nodes")
+        frame = answers.frame_of(answer, self._values, figures=shows != "nodes")
         if answer.columns.texts == ["action"]:
             column = answers.unused("action", {node.name for node in answer.columns.nodes})
             frame[column] = action_named(self._native, answer.texts[0])
@@ -106,7 +106,7 @@ class Model(Network):
         if not is_case(evidence):
             return self._frame(question, "all", evidence, options)
         answer = self._answer(question, evidence, options)
-        best = list(map(Explanation, answers.assignments_of(answer, self._given), answer.numbers.tolist()))
+        best = list(map(Explanation, answers.assignments_of(answer, self._values), answer.numbers.tolist()))
         return best[0] if top is None else best
 
     @overload
@@ -140,7 +140,7 @@ class Model(Network):
         """They are found as they are taken. Impossible evidence has none."""
         given = options_for("solutions", options, (*MEANS, *EVIDENCE, "only", "limit", "steps"))
         stream = _core.AnswerStream(with_case(self._native, evidence, given), make_request("solutions", given))
-        return answers.streamed(stream, self._given)
+        return answers.streamed(stream, self._values)
 
     @overload
     def count(self, evidence: Case = None, **options: Unpack[Options]) -> int: ...
@@ -158,7 +158,7 @@ class Model(Network):
     def possible(self, evidence: Any = None, **options: Unpack[Options]) -> Any:
         if not is_case(evidence):
             return self._frame("possible", "nodes", evidence, options)
-        return answers.possible_in(self._answer("possible", evidence, options), self._given)
+        return answers.possible_in(self._answer("possible", evidence, options), self._values)
 
     @overload
     def conflict(self, evidence: Case = None, **options: Unpack[Options]) -> list[str]: ...
@@ -221,7 +221,7 @@ class Model(Network):
             add_data(request, self._native, frame_or_path(self._native, data, given), given)
             fit = _core.fit(self._native, request, _core.FitOptions(*fitting))
         model = self._derive(_core.Model(fit.model), Step("with_parameters", (fit.parameters, fitting.refit)))
-        model.report = report_of(fit, target, self._given)
+        model.report = report_of(fit, target, self._values)
         return model
 
     def draw(

@@ -14,7 +14,7 @@ from qbn.errors import Diagnostic, ModelError, diagnostics_of
 from qbn.names import cells_of
 from qbn.repeats import Repeats
 from qbn.requests import make_request
-from qbn.values import Values, declared_states
+from qbn.values import Known, declared_states
 
 Table = ArrayLike | Mapping[Any, Any]
 
@@ -47,7 +47,7 @@ class Network:
     def __init__(self) -> None:
         self._native = _core.Model()
         self._steps: list[Step] = []
-        self._given: dict[str, Values] = {}
+        self._values: Known = {}
         self._forget()
 
     def _forget(self) -> None:
@@ -55,7 +55,7 @@ class Network:
 
     def _derive(self, native: _core.Model, step: Step) -> Self:
         other = type(self)()
-        other._native, other._steps, other._given = native, [*self._steps, step], dict(self._given)
+        other._native, other._steps, other._values = native, [*self._steps, step], dict(self._values)
         other._forget()
         return other
 
@@ -65,11 +65,15 @@ class Network:
         self._forget()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"version": 1, "recipe": pickle.dumps([tuple(step) for step in self._steps]), "given": self._given}
+        return {
+            "version": 1,
+            "recipe": pickle.dumps([tuple(step) for step in self._steps]),
+            "values": dict(self._values),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         native, steps = _replay(state["recipe"])
-        self._native, self._steps, self._given = _core.Model(native), list(steps), dict(state.get("given", {}))
+        self._native, self._steps, self._values = _core.Model(native), list(steps), dict(state.get("values", {}))
         self._forget()
 
     def __repr__(self) -> str:
@@ -140,7 +144,7 @@ class Network:
         cells = np.empty(0) if table is None else self._cells(name, names, above, table)
         self._edit(Step("add_node", (name, names, above, cells)))
         if values:
-            self._given[name] = values
+            self._values[name] = values
 
     def unrolled(self, steps: int) -> Self:
         """A static model, where x at step 3 is x[3]."""

@@ -84,6 +84,8 @@ _KNOWN = {*Options.__annotations__, "top"}
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Less those that are None, and with lists for iterators, which could be read only once."""
+    if not options:
+        return {}
     for name in options.keys() - _KNOWN:
         near = "".join(f"; did you mean '{each}'?" for each in difflib.get_close_matches(name, _KNOWN, 1))
         raise WrongCall(f"there is no option '{name}'{near}")

@@ -13,12 +13,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from qbn import _core
 from qbn.arguments import refusal
 from qbn.names import is_gap, name_of
 
 Values = tuple[Any, ...]
-Given = Mapping[str, Values]
-"""By node, where the names of its states do not tell their values."""
+Known = dict[str, Values]
+"""By node: at first those that the names do not tell, and then the others as they are asked for."""
 
 _TRUTHS = {"false": False, "true": True}
 # A code such as 007 is no number, and neither is one that int64 cannot hold.
@@ -37,11 +38,14 @@ def values_named(names: Sequence[str]) -> Values:
     return values if len(set(values)) == len(names) else tuple(names)
 
 
-_remembered = functools.lru_cache(maxsize=1024)(values_named)
+def values_of(node: _core.Node, known: Known) -> Values:
+    return known.get(node.name) or known.setdefault(node.name, values_named(node.states))
 
 
-def values_of(node: str, names: Sequence[str], given: Given) -> Values:
-    return given.get(node) or _remembered(tuple(names))
+class Categories(tuple[Any, ...]):
+    """Values from a categorical column. pandas compares that only with another of the very same dtype."""
+
+    dtype: pd.CategoricalDtype
 
 
 def _plain(value: Any) -> Any:
@@ -57,6 +61,7 @@ def declared_states(node: str, states: Any, has_table: bool) -> tuple[list[str],
         raise refusal(f"the states of {node}", "a list", states)
     if isinstance(states, set | frozenset) and has_table:
         raise refusal(f"the states of {node}", "a list, in the order of its table", states)
+    dtype = getattr(states, "dtype", None)
     if isinstance(states, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         states = np.asarray(states.dropna())
     values = [_plain(state) for state in states if not is_gap(state) and not (isinstance(state, str) and not state)]
@@ -65,6 +70,10 @@ def declared_states(node: str, states: Any, has_table: bool) -> tuple[list[str],
     if isinstance(states, set | frozenset):
         values.sort(key=name_of)
     names = [name_of(value) for value in values]
+    if isinstance(dtype, pd.CategoricalDtype):
+        categories = Categories(values)
+        categories.dtype = dtype
+        return names, categories
     told = values_named(names)
     is_told = all(type(value) is not np.float32 and value == each for value, each in zip(values, told, strict=True))
     return names, None if is_told or len(set(values)) < len(values) else tuple(values)
@@ -76,6 +85,9 @@ _category_type = functools.lru_cache(maxsize=1024)(pd.CategoricalDtype)
 def column_of(values: Values, codes: NDArray[Any], has_gaps: bool) -> Any:
     """Bools and numbers get their own dtype, and anything else is categorical. The code of a gap is -1."""
     kinds = set(map(type, values))
+    if isinstance(values, Categories) and not kinds <= {bool, int}:
+        lookup = np.append(values.dtype.categories.get_indexer(pd.Index(values)), -1)
+        return pd.Categorical.from_codes(lookup.take(codes), dtype=values.dtype)
     if kinds == {str}:
         return pd.Categorical.from_codes(codes, dtype=_category_type(values))
     if kinds not in ({bool}, {int}, {float}, {np.float32}) or (lookup := np.array(values)).dtype == object:

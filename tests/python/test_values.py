@@ -1,5 +1,6 @@
 """What goes in and comes out: the types of states, gaps, and arguments that are wrong."""
 
+import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,14 @@ def test_the_states_of_a_loaded_model_have_their_types() -> None:
     with pytest.warns(qbn.ModelWarning, match="impossible"):
         best = model.mpe(pd.DataFrame({"n": [0, 1]}))
     assert best["flag"].tolist() == [False, pd.NA] and best["n"].tolist() == [0, pd.NA]
+
+
+def test_a_prediction_compares_with_an_ordered_categorical() -> None:
+    ages = pd.cut(pd.Series([70, 30, None, 8]), [0, 18, 65, 99, 120])
+    model = qbn.Model()
+    model.add_node("age", ages.unique(), table=[0.2, 0.5, 0.3])
+    predicted = pickle.loads(pickle.dumps(model)).mpe(pd.DataFrame({"age": ages}))["age"]
+    assert (predicted == ages).tolist() == [True, True, False, True]
 
 
 def test_actions_and_confusions_have_their_types() -> None:
