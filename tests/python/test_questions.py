@@ -154,6 +154,14 @@ def test_a_pickle_of_an_earlier_release_opens() -> None:
     np.testing.assert_allclose(model.table("c"), [[1 / 3, 2 / 3], [3 / 4, 1 / 4]])
 
 
+def test_a_refitted_pickle_of_an_earlier_release_keeps_its_numbers() -> None:
+    model = pickle.loads(Path(__file__).with_name("stored-0.3.pickle").read_bytes())
+    np.testing.assert_allclose(model.table("a"), [2 / 5, 3 / 5], atol=1e-6)
+    np.testing.assert_allclose(model.table("b"), [[1 / 3, 2 / 3], [1 / 2, 1 / 2]], atol=1e-6)
+    np.testing.assert_allclose(model.table("c"), [[1 / 3, 2 / 3], [3 / 4, 1 / 4]], atol=1e-6)
+    assert model.mpe({"b": 1}).assignment == {"a": True, "b": 1, "c": "no"}
+
+
 def test_the_other_questions(lawn: qbn.Model) -> None:
     joint = lawn.joint(only=["rain", "sprinkler"])
     assert joint[joint["rain"]]["probability"].sum() == pytest.approx(lawn.marginals()["rain"]["true"])
