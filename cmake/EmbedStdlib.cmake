@@ -6,7 +6,7 @@ foreach(module ${modules})
   file(READ ${module} text)
   string(APPEND entries "      {\"${name}\", R\"qbn(${text})qbn\"},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"compiler/elaborate/modules.h\"
+file(WRITE ${OUTPUT} "#include \"compiler/front/elaborate/modules.h\"
 
 std::span<const qbn::elaborate::LibraryModule> qbn::elaborate::standard_library() {
   static constexpr LibraryModule modules[] = {

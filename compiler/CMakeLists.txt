@@ -1,46 +1,62 @@
-# A library from every source in some folders.
-function(qbn_stage name)
+# Each layer is a target. tests/layers.sh holds their includes to the same order.
+function(qbn_layer name type)
   list(TRANSFORM ARGN APPEND /*.cpp)
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  list(FILTER sources EXCLUDE REGEX /main.cpp$)
-  add_library(${name} STATIC ${sources})
-  target_link_libraries(${name} PUBLIC qbn_options)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(qbn_${name} ${type} ${sources})
+  target_link_libraries(qbn_${name} PUBLIC qbn_options)
 endfunction()
 
-qbn_stage(qbn_support support)
-target_link_libraries(qbn_support PRIVATE qbn::utf8proc qbn::zlib)
+qbn_layer(support STATIC support)
+target_link_libraries(qbn_support PRIVATE qbn::utf8proc qbn::zlib FastFloat::fast_float)
 
-# ANTLR and LLVM are each private to one target.
-qbn_stage(qbn_syntax syntax)
-target_link_libraries(qbn_syntax PUBLIC qbn_support PRIVATE qbn_grammar qbn_runtime)
+qbn_layer(ir STATIC ir)
+target_link_libraries(qbn_ir PUBLIC qbn_support)
 
-qbn_stage(qbn_codegen codegen)
+# LLVM, CaDiCaL and ANTLR are each private to one target.
+qbn_layer(codegen STATIC codegen)
 llvm_map_components_to_libnames(llvm_libraries orcjit X86CodeGen AArch64CodeGen)
 target_include_directories(qbn_codegen SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(qbn_codegen PUBLIC qbn_runtime qbn_support PRIVATE ${llvm_libraries})
+
+qbn_layer(logic STATIC infer/logic)
+target_link_libraries(qbn_logic PUBLIC qbn_ir PRIVATE qbn_runtime qbn::cadical)
+
+file(GLOB solver CONFIGURE_DEPENDS infer/*.cpp)
+qbn_layer(infer STATIC infer/circuit infer/decision infer/elimination infer/emit infer/sampling infer/temporal)
+target_sources(qbn_infer PRIVATE ${solver})
+target_link_libraries(qbn_infer PUBLIC qbn_logic qbn_codegen)
+
+qbn_layer(syntax STATIC front/syntax)
+target_link_libraries(qbn_syntax PUBLIC qbn_support PRIVATE qbn_grammar qbn_runtime)
 
 file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/stdlib/*.qbn)
 add_custom_command(OUTPUT stdlib.cpp DEPENDS ${modules} ${PROJECT_SOURCE_DIR}/cmake/EmbedStdlib.cmake
   COMMAND ${CMAKE_COMMAND} -DSTDLIB=${PROJECT_SOURCE_DIR}/stdlib -DOUTPUT=stdlib.cpp
           -P ${PROJECT_SOURCE_DIR}/cmake/EmbedStdlib.cmake)
+qbn_layer(front STATIC front/data front/elaborate front/formats)
+target_sources(qbn_front PRIVATE stdlib.cpp)
+target_link_libraries(qbn_front PUBLIC qbn_syntax qbn_logic qbn::csv PRIVATE qbn::pugixml FastFloat::fast_float)
 
-qbn_stage(qbn_core agent api circuit data elaborate exact formats gibbs graph learn sampling search standalone
-  temporal tools)
-target_sources(qbn_core PRIVATE stdlib.cpp)
-target_link_libraries(qbn_core PUBLIC qbn_syntax qbn_codegen qbn::csv PRIVATE qbn::cadical qbn::pugixml FastFloat::fast_float)
+qbn_layer(learn STATIC learn)
+target_link_libraries(qbn_learn PUBLIC qbn_infer qbn_front)
 
-# The C interface takes the options and the JSON from here too.
-qbn_stage(qbn_cli cli)
-target_link_libraries(qbn_cli PUBLIC qbn_core PRIVATE qbn::rapidjson)
+# As objects, so that a shared library gets all of them.
+qbn_layer(driver OBJECT driver)
+target_link_libraries(qbn_driver PUBLIC qbn_learn)
 
-file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
-add_library(qbn_library OBJECT ${sources})
-target_link_libraries(qbn_library PUBLIC qbn_cli)
+qbn_layer(cli STATIC apps/cli)
+get_target_property(sources qbn_cli SOURCES)
+list(FILTER sources EXCLUDE REGEX /main.cpp$)
+set_target_properties(qbn_cli PROPERTIES SOURCES "${sources}")
+target_link_libraries(qbn_cli PUBLIC qbn_learn PRIVATE qbn::rapidjson)
+
+qbn_layer(c OBJECT apps/c)
+target_link_libraries(qbn_c PUBLIC qbn_cli)
 
 # It exports only our own names, so that another LLVM in the process never meets this one.
 add_library(qbn SHARED)
 add_library(qbn::qbn ALIAS qbn)
-target_link_libraries(qbn PRIVATE qbn_library)
+target_link_libraries(qbn PRIVATE qbn_c qbn_driver)
 target_include_directories(qbn INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(qbn INTERFACE cxx_std_20)
 target_link_options(qbn PRIVATE
@@ -48,11 +64,11 @@ target_link_options(qbn PRIVATE
 set_target_properties(qbn PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
-add_executable(qbnc cli/main.cpp)
+add_executable(qbnc apps/cli/main.cpp)
 add_executable(qbn::qbnc ALIAS qbnc)
 set_target_properties(qbnc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} POSITION_INDEPENDENT_CODE OFF)
 target_compile_definitions(qbnc PRIVATE QBN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(qbnc PRIVATE qbn_cli Boost::program_options)
+target_link_libraries(qbnc PRIVATE qbn_driver qbn_cli Boost::program_options)
 # Relocations, shared libraries and constructors would each take longer than a small model does.
 target_link_options(qbnc PRIVATE -no-pie -static-libstdc++ -static-libgcc
   LINKER:--gc-sections,--as-needed,-T,${PROJECT_SOURCE_DIR}/cmake/deferred_start.ld)

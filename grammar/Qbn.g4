@@ -1,6 +1,6 @@
 // The language of .qbn and .dbn files. docs/language.md explains it.
 //
-// The lexer reads bytes, and compiler/syntax/layout.cpp stands between it and the parser: it drops
+// The lexer reads bytes, and compiler/front/syntax/layout.cpp stands between it and the parser: it drops
 // the newlines that do not count, and tells the braces of a body from those of a set.
 grammar Qbn;
 
@@ -36,7 +36,7 @@ row
   | expression (',' expression)* '->' expression # rowPatterns
   ;
 
-// Operators are read as a flat run and grouped by the table in compiler/syntax/ast.h, which keeps
+// Operators are read as a flat run and grouped by the table in compiler/front/syntax/ast.h, which keeps
 // the parse tree shallow on a sum of ten thousand terms.
 expression
   : 'if' expression 'then' expression 'else' expression

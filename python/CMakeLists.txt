@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 # The library is linked in, so that a wheel needs no qbnc beside it.
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS binding.cpp)
-target_link_libraries(_core PRIVATE qbn_library)
+target_link_libraries(_core PRIVATE qbn_driver)
 target_link_options(_core PRIVATE LINKER:--as-needed,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 if(SKBUILD)

@@ -2,7 +2,7 @@ find_package(doctest REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp)
 add_executable(qbn_tests ${sources})
-target_link_libraries(qbn_tests PRIVATE qbn_library doctest::doctest)
+target_link_libraries(qbn_tests PRIVATE qbn_c qbn_driver doctest::doctest)
 target_compile_definitions(qbn_tests PRIVATE QBN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" QBN_BINARY="$<TARGET_FILE:qbnc>")
 add_dependencies(qbn_tests qbnc)
 
@@ -14,9 +14,10 @@ foreach(suite ${suites})
 endforeach()
 
 add_executable(qbn_bench bench/in_memory.cpp)
-target_link_libraries(qbn_bench PRIVATE qbn_library)
+target_link_libraries(qbn_bench PRIVATE qbn_driver)
 set_target_properties(qbn_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh)
 add_test(NAME limits COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/limits.sh ${PROJECT_BINARY_DIR})
 set_tests_properties(limits PROPERTIES SKIP_RETURN_CODE 77 COST 100)
 foreach(name installed aarch64)
@@ -26,9 +27,9 @@ endforeach()
 
 # scripts/fuzz links it. Any build compiles it, so that it stays up to date.
 add_library(qbn_fuzz_readers OBJECT fuzz/readers.cpp)
-target_link_libraries(qbn_fuzz_readers PUBLIC qbn_core)
+target_link_libraries(qbn_fuzz_readers PUBLIC qbn_learn)
 add_executable(qbn_fuzz EXCLUDE_FROM_ALL)
-target_link_libraries(qbn_fuzz PRIVATE qbn_fuzz_readers)
+target_link_libraries(qbn_fuzz PRIVATE qbn_fuzz_readers qbn_driver)
 target_link_options(qbn_fuzz PRIVATE -fsanitize=fuzzer)
 
 # The test `installed` links it. This puts it under the same warnings and linter as the rest.

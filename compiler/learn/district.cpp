@@ -5,7 +5,7 @@
 #include <limits>
 #include <map>
 
-#include "compiler/exact/elimination_order.h"
+#include "compiler/infer/elimination/elimination_order.h"
 #include "compiler/learn/modular.h"
 #include "runtime/interrupt.h"
 
@@ -16,7 +16,7 @@ using Term = Polynomial::Term;
 
 /// A table of terms, with the last variable fastest.
 struct Terms {
-  exact::Scope scope;
+  elimination::Scope scope;
   std::vector<Term> cells;
 };
 
@@ -25,7 +25,7 @@ class RankTest {
   RankTest(const Parameters& parameters, const FactorGraph& graph, const District& district)
       : parameters_(parameters), district_(district) {
     for (const Factor* factor : district.factors) {
-      exact::Scope& scope = shape_.inputs.emplace_back().scope;
+      elimination::Scope& scope = shape_.inputs.emplace_back().scope;
       for (const Variable variable : factor->scope) {
         const auto [entry, is_new] = own_numbers_.try_emplace(variable, static_cast<Variable>(shape_.sizes.size()));
         if (is_new) shape_.sizes.push_back(graph.sizes[variable]);
@@ -35,8 +35,8 @@ class RankTest {
     shape_.given_by.assign(shape_.sizes.size(), -1);
   }
 
-  [[nodiscard]] exact::EliminationOrder order(double bound) const {
-    return exact::find_order(shape_, std::vector(shape_.sizes.size(), exact::Role::Summed), 0, bound);
+  [[nodiscard]] elimination::EliminationOrder order(double bound) const {
+    return elimination::find_order(shape_, std::vector(shape_.sizes.size(), Role::Summed), 0, bound);
   }
 
   void build(std::vector<Variable> order) {
@@ -97,7 +97,7 @@ class RankTest {
     terms_[block.first + block.size - 1] = left;
   }
 
-  std::vector<Term> cells_of(const Factor& factor, const exact::Scope& scope) {
+  std::vector<Term> cells_of(const Factor& factor, const elimination::Scope& scope) {
     const std::size_t states = scope.empty() ? 1 : shape_.sizes[scope.back()];
     std::vector<Term> cells(shape_.cells(scope), Polynomial::zero);
     for (std::size_t row = 0; row < cells.size() / states; ++row) {
@@ -141,7 +141,7 @@ class RankTest {
     for (std::size_t cell = 0; cell < shape_.cells(result.scope); ++cell)
       products.insert(products.end(), weights_[variable].begin(), weights_[variable].end());
     for (const Terms& table : bucket) {
-      const exact::Problem::Input input{table.scope};
+      const elimination::Problem::Input input{table.scope};
       std::vector<std::size_t> offsets{0};
       extend_offsets(offsets, shape_.sizes[variable], shape_.stride(input, variable));
       for (auto other = result.scope.rbegin(); other != result.scope.rend(); ++other)
@@ -159,7 +159,7 @@ class RankTest {
   const Parameters& parameters_;
   const District& district_;
   std::map<Variable, Variable> own_numbers_;  ///< The district's variables count from 0.
-  exact::Problem shape_;                      ///< Only the sizes and the scopes.
+  elimination::Problem shape_;                ///< Only the sizes and the scopes.
   Polynomial polynomial_;
   std::map<std::int32_t, Term> terms_;      ///< By parameter.
   std::vector<Term> columns_;               ///< The free parameters, and then any common factor.
@@ -186,7 +186,8 @@ std::vector<Verdict> test_rank(const Parameters& parameters, const FactorGraph& 
   const double setting_up = std::pow(columns, 3) / 2 + std::pow(static_cast<double>(district.factors.size()), 2);
   if (setting_up >= budget) return {};
   RankTest test(parameters, graph, district);
-  exact::EliminationOrder order = test.order(std::min((budget - setting_up) / (work_for_a_cell * columns), most_cells));
+  elimination::EliminationOrder order =
+      test.order(std::min((budget - setting_up) / (work_for_a_cell * columns), most_cells));
   if (!std::isfinite(order.cells)) return {};
   budget -= setting_up + work_for_a_cell * columns * order.cells;
   test.build(std::move(order.variables));

@@ -7,7 +7,7 @@
 
 #include <optional>
 
-#include "compiler/graph/factor_graph.h"
+#include "compiler/ir/factor_graph.h"
 #include "compiler/learn/parameters.h"
 
 namespace qbn::learn {

@@ -4,8 +4,8 @@
 #include <functional>
 #include <numeric>
 
-#include "compiler/graph/probabilities.h"
-#include "compiler/graph/rows.h"
+#include "compiler/ir/probabilities.h"
+#include "compiler/ir/rows.h"
 #include "compiler/learn/parameters.h"
 
 namespace qbn::learn {

@@ -7,8 +7,8 @@
 #include <functional>
 #include <map>
 
-#include "compiler/exact/batches.h"
-#include "compiler/temporal/sweeper.h"
+#include "compiler/infer/elimination/batches.h"
+#include "compiler/infer/temporal/sweeper.h"
 #include "runtime/parallel.h"
 
 namespace qbn::learn {
@@ -90,13 +90,13 @@ class CaseCounter {
   }
 
   Counts count() {
-    exact::Task task(lower_to_factors(network_, Reading::Probabilities), exact::Goal::Counts, {});
+    Task task(lower_to_factors(network_, Reading::Probabilities), Goal::Counts, {});
     task.memory = resources_.memory / resources_.threads;
     const Propagator base(task.graph);
-    exact::BatchPlanner planner(task, *resources_.kernels, base, columns_);
-    runtime::Pool<exact::BatchSolver> solvers(
-        [&] { return std::make_unique<exact::BatchSolver>(task, *resources_.kernels, base, columns_); });
-    std::vector<exact::Batch> batches(runtime::Pipeline::slots_for(resources_.threads));
+    elimination::BatchPlanner planner(task, *resources_.kernels, base, columns_);
+    runtime::Pool<elimination::BatchSolver> solvers(
+        [&] { return std::make_unique<elimination::BatchSolver>(task, *resources_.kernels, base, columns_); });
+    std::vector<elimination::Batch> batches(runtime::Pipeline::slots_for(resources_.threads));
     const std::size_t rows = cells_ < 20'000 ? 512 : 64;
     const auto prepare = [&](std::size_t block, std::size_t slot) {
       const std::size_t left = distinct_.size() - block * rows;
@@ -110,7 +110,7 @@ class CaseCounter {
       planner.assign(batches[slot], static_cast<double>(left));
     };
     const auto count = [&](std::size_t block, std::size_t slot, BlockCounts& counts) {
-      solvers.borrow()->solve(batches[slot], [&](std::size_t row, const exact::Result& result) {
+      solvers.borrow()->solve(batches[slot], [&](std::size_t row, const Result& result) {
         const auto [first, repeats] = distinct_[block * rows + row];
         if (result.impossible()) return counts.impossible.push_back(first);
         counts.log_likelihood += repeats * result.log_evidence;

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "compiler/data/cases.h"
-#include "compiler/exact/machine.h"
+#include "compiler/front/data/cases.h"
+#include "compiler/infer/elimination/machine.h"
 
 namespace qbn::learn {
 
@@ -21,7 +21,7 @@ struct Resources {
   Engine engine = Engine::Auto;
   int threads = 1;
   double memory = 0;
-  std::shared_ptr<exact::Kernels> kernels;
+  std::shared_ptr<elimination::Kernels> kernels;
 };
 
 /// Each call reads the network's present numbers. Its zeros may only grow. Sums are taken in fixed

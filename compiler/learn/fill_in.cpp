@@ -8,9 +8,9 @@
 #include <map>
 #include <set>
 
-#include "compiler/formats/qbn_writer.h"
-#include "compiler/formats/writing.h"
-#include "compiler/graph/rows.h"
+#include "compiler/front/formats/qbn_writer.h"
+#include "compiler/front/formats/writing.h"
+#include "compiler/ir/rows.h"
 #include "compiler/learn/row_edits.h"
 #include "compiler/learn/row_text.h"
 
@@ -66,18 +66,18 @@ class Filler {
   Filler(const Parameters& parameters, bool refit, const std::string& path, std::string_view remark)
       : parameters_(parameters),
         network_(parameters.network),
-        manuscript_(network_.manuscript),
-        newline_(manuscript_.main->text.find("\r\n") != std::string::npos ? "\r\n" : "\n"),
+        source_map_(network_.source_map),
+        newline_(source_map_.main->text.find("\r\n") != std::string::npos ? "\r\n" : "\n"),
         remark_(remark) {
     find_parts();
     if (refit) {
-      for (const Location block : manuscript_.fitted_blocks) forced_.emplace_back(block, "");
-      forced_.emplace_back(old_remark(*manuscript_.main), "");
+      for (const Location block : source_map_.fitted_blocks) forced_.emplace_back(block, "");
+      forced_.emplace_back(old_remark(*source_map_.main), "");
     }
-    for (const Manuscript::Override& each : manuscript_.overrides) forced_.emplace_back(each.written, each.text);
+    for (const SourceMap::Override& each : source_map_.overrides) forced_.emplace_back(each.written, each.text);
     const fs::path folder = fs::weakly_canonical(fs::absolute(path).parent_path());
-    if (folder == fs::weakly_canonical(fs::absolute(manuscript_.main->name).parent_path())) return;
-    for (const auto& [place, file] : manuscript_.imports) {
+    if (folder == fs::weakly_canonical(fs::absolute(source_map_.main->name).parent_path())) return;
+    for (const auto& [place, file] : source_map_.imports) {
       const std::string relative = fs::proximate(file, folder).string();
       // A bare "stdlib/" would name the library.
       forced_.emplace_back(place, quoted_name(relative.starts_with("../") ? relative : "./" + relative));
@@ -86,7 +86,7 @@ class Filler {
 
   /// The nodes in `blocked` go in the block whatever happens to their places.
   [[nodiscard]] std::string write(bool in_place, const std::set<NodeKey>& blocked) const {
-    Places places(*manuscript_.main);
+    Places places(*source_map_.main);
     std::map<NodeKey, std::vector<Edits>> edits;
     for (const auto& [key, rows] : parts_) {
       if (!in_place || (may_pack(key) && outgrows_text(node_at(key)))) continue;
@@ -171,7 +171,7 @@ class Filler {
 
   const Parameters& parameters_;
   const Network& network_;
-  const Manuscript& manuscript_;
+  const SourceMap& source_map_;
   std::string newline_;
   std::string_view remark_;
   std::map<NodeKey, std::span<const Row>> parts_;  ///< The learnt rows of each node.
@@ -192,7 +192,7 @@ void fill_in(const Parameters& parameters, bool refit, const std::string& path, 
     }
   }
   fail({}, "the learnt numbers do not fit in the text of {}; write another format, or convert it to a plain .qbn first",
-       parameters.network.manuscript.main->name);
+       parameters.network.source_map.main->name);
 }
 
 }  // namespace qbn::learn

@@ -2,7 +2,7 @@
 // fewer sequences than folds, each fold is one stretch of the steps.
 #pragma once
 
-#include "compiler/data/cases.h"
+#include "compiler/front/data/cases.h"
 
 namespace qbn::learn {
 

@@ -2,7 +2,7 @@
 // determine. It is all counts, so that those of the parts of a table add up to those of the whole.
 #pragma once
 
-#include "compiler/data/case_table.h"
+#include "compiler/front/data/case_table.h"
 
 namespace qbn::learn {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <optional>
 
-#include "compiler/graph/probabilities.h"
-#include "compiler/graph/rows.h"
+#include "compiler/ir/probabilities.h"
+#include "compiler/ir/rows.h"
 #include "compiler/support/limits.h"
 
 namespace qbn::learn {
@@ -114,7 +114,7 @@ std::int32_t Parameters::add_block(std::size_t size) {
 
 void Parameters::refuse(const Form& form, Location location, std::string_view why) const {
   for (const OpenCell& cell : form.open) {
-    const Location holder = cell.number.is_named() ? network.manuscript.names[cell.number.name].holder : Location{};
+    const Location holder = cell.number.is_named() ? network.source_map.names[cell.number.name].holder : Location{};
     if (holder.source != nullptr) throw Unlearnable(holder);
   }
   fail(location, "these numbers cannot be learnt: {}", why);

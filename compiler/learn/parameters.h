@@ -11,7 +11,7 @@
 #include <map>
 #include <optional>
 
-#include "compiler/graph/network.h"
+#include "compiler/ir/network.h"
 
 namespace qbn::learn {
 

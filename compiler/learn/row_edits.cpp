@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "compiler/formats/qbn_writer.h"
-#include "compiler/graph/probabilities.h"
-#include "compiler/graph/rows.h"
+#include "compiler/front/formats/qbn_writer.h"
+#include "compiler/ir/probabilities.h"
+#include "compiler/ir/rows.h"
 #include "compiler/learn/row_text.h"
 #include "compiler/support/text.h"
 
@@ -17,10 +17,10 @@ namespace {
 using Row = Parameters::Row;
 
 /// A `fitted` block may have replaced what any declaration says.
-bool is_as_declared(const Parameters& parameters) { return parameters.network.manuscript.fitted_blocks.empty(); }
+bool is_as_declared(const Parameters& parameters) { return parameters.network.source_map.fitted_blocks.empty(); }
 
 Edit name_edit(const Parameters& parameters, std::int32_t name) {
-  const std::vector<NamedUnknown>& names = parameters.network.manuscript.names;
+  const std::vector<NamedUnknown>& names = parameters.network.source_map.names;
   const auto text_of = [&](std::int32_t each) {
     return probability_text(parameters.value_of(each).value_or(0), parameters.is_unchanged(each));
   };
@@ -40,7 +40,7 @@ Edits edits_of(const Parameters& parameters, const Row& row) {
   std::set<std::uint32_t> offsets;
   bool by_cell = true;
   for (const auto& [state, number, location] : parameters.form_of(row).open) {
-    if (number.is_named() && (named.empty() || parameters.network.manuscript.names[number.name].whole < 0))
+    if (number.is_named() && (named.empty() || parameters.network.source_map.names[number.name].whole < 0))
       named.push_back(name_edit(parameters, number.name));
     if (number.is_named()) continue;
     own.emplace_back(location, probability_text(row_of(node, row.position)[state], is_exact));

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <optional>
 
-#include "compiler/elaborate/fitted.h"
-#include "compiler/formats/qbn_writer.h"
-#include "compiler/graph/rows.h"
+#include "compiler/front/elaborate/fitted.h"
+#include "compiler/front/formats/qbn_writer.h"
+#include "compiler/ir/rows.h"
 #include "compiler/support/text.h"
 
 namespace qbn::learn {

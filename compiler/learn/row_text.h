@@ -1,7 +1,7 @@
 // Learnt numbers as the language spells them.
 #pragma once
 
-#include "compiler/graph/network.h"
+#include "compiler/ir/network.h"
 
 namespace qbn::learn {
 
@@ -21,7 +21,7 @@ struct BlockEntry {
   bool is_packed;              ///< It is written whole, in the short form for a large table.
 };
 
-/// Appends a block; see elaborate/fitted.h.
+/// Appends a block; see front/elaborate/fitted.h.
 void add_fitted_block(std::string& text, std::span<const BlockEntry> entries, std::string_view newline);
 
 }  // namespace qbn::learn

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/graph/probabilities.h"
+#include "compiler/ir/probabilities.h"
 #include "runtime/random.h"
 
 namespace qbn::learn {

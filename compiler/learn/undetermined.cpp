@@ -6,10 +6,10 @@
 #include <map>
 #include <set>
 
-#include "compiler/exact/task.h"
-#include "compiler/graph/dynamics.h"
-#include "compiler/graph/probabilities.h"
-#include "compiler/graph/rows.h"
+#include "compiler/infer/task.h"
+#include "compiler/ir/dynamics.h"
+#include "compiler/ir/probabilities.h"
+#include "compiler/ir/rows.h"
 #include "compiler/learn/district.h"
 #include "compiler/learn/expectation.h"
 
@@ -69,7 +69,7 @@ class Districts {
   Districts(const Parameters& parameters, const Labels& labels, const Network& whole)
       : parameters_(parameters),
         labels_(labels),
-        task_(lower_to_factors(whole, Reading::Probabilities), exact::Goal::Evidence, {}),
+        task_(lower_to_factors(whole, Reading::Probabilities), Goal::Evidence, {}),
         visibility_(graph().sizes.size(), Visibility::Hidden),
         apart_(pairs_apart(parameters.network, labels)) {
     for (const NodeId id : whole.all_nodes())
@@ -182,7 +182,7 @@ class Districts {
 
   const Parameters& parameters_;
   const Labels& labels_;
-  exact::Task task_;
+  Task task_;
   std::vector<Visibility> visibility_;  ///< By variable.
   std::vector<std::array<Variable, 2>> apart_;
 };

@@ -14,12 +14,12 @@
 #include <numeric>
 #include <random>
 
-#include "compiler/agent/window.h"
-#include "compiler/api/api.h"
-#include "compiler/graph/probabilities.h"
-#include "compiler/sampling/model.h"
+#include "compiler/driver/api.h"
+#include "compiler/infer/decision/window.h"
+#include "compiler/infer/sampling/model.h"
+#include "compiler/infer/temporal/sweeper.h"
+#include "compiler/ir/probabilities.h"
 #include "compiler/support/stopwatch.h"
-#include "compiler/temporal/sweeper.h"
 
 namespace {
 
@@ -111,22 +111,22 @@ int transcription(const sampling::Model& model, int cycles) {
 
 /// One decision with a full memory: the robot has turned left on the spot in a corridor.
 void neural(const Network& network) {
-  const agent::World world(network, nullptr);
-  std::vector<agent::Step> history;
-  for (int step = 0; step <= world.agent.memory; ++step)
+  const decision::Pomdp pomdp(network, nullptr);
+  std::vector<decision::Step> history;
+  for (int step = 0; step <= pomdp.agent.memory; ++step)
     history.push_back({1, step % 2 == 0 ? std::vector{0, 1, 1} : std::vector{1, 0, 0}});
-  const agent::Window window = agent::make_window(world, history);
+  const decision::Window window = decision::make_window(pomdp, history);
   sampling::Model model = sampling::make_model(window.network, false);
-  const std::vector<State> findings = agent::findings_of(world, history);
+  const std::vector<State> findings = decision::findings_of(pomdp, history);
   for (std::size_t i = 0; i < findings.size(); ++i) model.fixed[window.past[i]] = findings[i];
   constexpr int plain_cycles = 50'000;
   constexpr int cycles = 3'000'000;
   int kept = 0;
   const double plain = best_seconds([&] { kept = transcription(model, plain_cycles); });
-  const auto mind =
-      agent::sampling_minds(world, {agent::SamplingPlan::Kind::Neural, cycles, ~std::uint64_t{0}, {}, Engine::Jit})();
-  const double ours = best_seconds([&] { mind->decide({history, {true, true, true}}); });
-  const auto exact = agent::exact_minds(world)();
+  const auto policy = decision::sampling_policies(
+      pomdp, {decision::SamplingPlan::Kind::Neural, cycles, ~std::uint64_t{0}, {}, Engine::Jit})();
+  const double ours = best_seconds([&] { policy->decide({history, {true, true, true}}); });
+  const auto exact = decision::exact_policies(pomdp)();
   constexpr int decisions = 10'000;
   const double exactly = best_seconds([&] {
     for (int i = 0; i < decisions; ++i) exact->decide({history, {true, true, true}});

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "compiler/api/api.h"
-#include "compiler/graph/factor_graph.h"
+#include "compiler/driver/api.h"
+#include "compiler/ir/factor_graph.h"
 #include "runtime/interrupt.h"
 
 namespace {

@@ -7,7 +7,7 @@
 #include <limits>
 #include <utility>
 
-#include "compiler/exact/machine.h"
+#include "compiler/infer/elimination/machine.h"
 
 namespace qbn::test {
 namespace {
@@ -63,7 +63,7 @@ Replies ask(Network network, const std::string& query, Request request) {
   Collector collector;
   request.queries = {query};
   try {
-    static const auto compiled_once = exact::kernels_for(Engine::Jit);
+    static const auto compiled_once = elimination::kernels_for(Engine::Jit);
     answer(std::move(network), request, collector, compiled_once);
   } catch (const Error& error) {
     collector.replies.status = error.status();

@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <map>
 
-#include "compiler/api/api.h"
-#include "compiler/api/evidence.h"
-#include "compiler/graph/findings.h"
+#include "compiler/driver/api.h"
+#include "compiler/driver/evidence.h"
+#include "compiler/ir/findings.h"
 
 namespace qbn::test {
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <map>
 
-#include "compiler/graph/dynamics.h"
+#include "compiler/ir/dynamics.h"
 #include "tests/support/ask.h"
 
 namespace {

@@ -8,9 +8,9 @@
 #include <optional>
 #include <random>
 
-#include "compiler/api/fit.h"
-#include "compiler/graph/probabilities.h"
-#include "compiler/graph/rows.h"
+#include "compiler/driver/learner.h"
+#include "compiler/ir/probabilities.h"
+#include "compiler/ir/rows.h"
 #include "tests/support/check.h"
 
 namespace {

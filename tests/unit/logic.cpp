@@ -4,10 +4,10 @@
 #include <map>
 #include <set>
 
-#include "compiler/circuit/by_elimination.h"
-#include "compiler/circuit/solutions.h"
-#include "compiler/search/solver.h"
-#include "compiler/tools/restricted.h"
+#include "compiler/driver/tools/restricted.h"
+#include "compiler/infer/circuit/by_elimination.h"
+#include "compiler/infer/circuit/solutions.h"
+#include "compiler/infer/logic/sat_solver.h"
 #include "tests/support/check.h"
 
 namespace {
@@ -40,7 +40,7 @@ TEST_CASE("a circuit by elimination has the same solutions") {
 
 TEST_CASE("the solver lists the same solutions") {
   for_random_models(500, quasi_models, [](const Trial& trial) {
-    qbn::Solver solver(lower_for_search(network_from(trial.model.text), qbn::Reading::Possibilities));
+    qbn::SatSolver solver(lower_for_search(network_from(trial.model.text), qbn::Reading::Possibilities));
     const std::vector<qbn::NodeId> targets(trial.some_nodes.begin(), trial.some_nodes.end());
     oracle::Worlds expected = oracle::project(trial.worlds, trial.some_nodes);
     solver.for_each_solution(targets, [&](std::span<const qbn::State> states) {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <random>
 
-#include "compiler/graph/dynamics.h"
+#include "compiler/ir/dynamics.h"
 #include "tests/support/check.h"
 
 namespace {

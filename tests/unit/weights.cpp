@@ -3,8 +3,8 @@
 #include <cmath>
 #include <optional>
 
-#include "compiler/circuit/compile.h"
-#include "compiler/circuit/evaluator.h"
+#include "compiler/infer/circuit/compile.h"
+#include "compiler/infer/circuit/evaluator.h"
 #include "tests/support/check.h"
 
 namespace {

@@ -1,0 +1,112 @@
+#include "compiler/apps/cli/help.h"
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
+
+#include <sstream>
+
+namespace qbn::cli {
+namespace {
+
+namespace po = boost::program_options;
+
+constexpr std::string_view purpose = "answers questions about discrete probabilistic models";
+
+constexpr std::string_view usage = R"(  qbnc run MODEL [options]             answer the model's questions
+  qbnc fit MODEL --data FILE -o FILE   learn its numbers from data
+  qbnc build MODEL -o NAME             compile it to NAME.o and NAME.h, for C
+  qbnc check MODEL...                  report every error and warning
+  qbnc test MODEL...                   run the model's assertions
+  qbnc draw MODEL                      write the network, or one solution, as DOT or SVG
+  qbnc convert MODEL -o FILE           write it in the format that the file's extension gives
+  qbnc manual, qbnc completion         print this as a man page; print completion for bash
+
+Models: .qbn, .dbn, .bif, .net, .xdsl, .xmlbif, .uai and .pomdp, gzipped or not.
+)";
+
+constexpr std::string_view examples = R"(  qbnc run examples/sprinkler.qbn --observe sprinkler=true
+  qbnc run examples/parser.qbn -D 'words=[flies, like, time]'
+  qbnc run examples/queens.qbn --query solutions --limit 3
+  qbnc run alarm.bif.gz --query mpe --top 3 --observe BP=LOW
+  qbnc run alarm.bif.gz --data patients.csv --keep id --format csv
+  qbnc run alarm.bif.gz --method weighted --samples 1e7 --observe BP=LOW
+  qbnc fit examples/bakery.qbn --data examples/bakery.csv -o learnt.qbn --folds 5 --target crumb
+  qbnc run examples/umbrella.dbn --data days.csv --query filter --steps 3
+  qbnc run examples/maze.dbn --query simulate --method neural --cycles 10000 --trials 300
+  qbnc build examples/sprinkler.qbn --inputs sky,sprinkler --outputs rain -o lawn
+)";
+
+constexpr std::string_view statuses =
+    "0 answered, 1 a fault in the model, data or evidence, 2 a wrong call,\n3 impossible evidence, 4 past a limit.\n";
+
+std::string roff(std::string_view text) {
+  return boost::replace_all_copy(boost::replace_all_copy(std::string(text), "-", "\\-"), "'", "\\(aq");
+}
+
+}  // namespace
+
+void describe(const Option& option, po::options_description& description) {
+  if (option.value == nullptr) {
+    description.add_options()(option.name, option.help);
+  } else {
+    description.add_options()(option.name, po::value<std::string>()->value_name(option.value), option.help);
+  }
+}
+
+std::string help_text() {
+  constexpr unsigned line_length = 100;
+  po::options_description all(line_length);
+  for (auto option = option_table().begin(); option != option_table().end();) {
+    po::options_description section(option++->help, line_length);
+    for (; option != option_table().end() && option->name != nullptr; ++option) describe(*option, section);
+    all.add(section);
+  }
+  std::ostringstream options;
+  options << all;
+  return fmt::format("qbnc {}.\n\nUsage:\n{}\nExamples:\n{}{}\nExit status: {}", purpose, usage, examples,
+                     options.str(), statuses);
+}
+
+std::string manual_text() {
+  std::string options;
+  for (const Option& option : option_table()) {
+    if (option.name == nullptr) {
+      options += fmt::format(".SS {}\n", option.help);
+      continue;
+    }
+    const std::string_view rest = std::string_view(option.name).substr(long_name(option).size());
+    const std::string names =
+        fmt::format("--{}{}{}", long_name(option), rest.empty() ? "" : ", -", rest.substr(rest.empty() ? 0 : 1));
+    options += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(names), option.value != nullptr ? option.value : "",
+                           roff(option.help));
+  }
+  return fmt::format(
+      ".TH QBNC 1\n.SH NAME\nqbnc \\- {}\n.SH SYNOPSIS\n.nf\n{}.fi\n.SH OPTIONS\n{}.SH EXAMPLES\n.nf\n{}.fi\n.SH EXIT "
+      "STATUS\n{}"
+      ".SH SEE ALSO\nThe full manual is in share/doc/qbnc.\n",
+      purpose, roff(usage), options, roff(examples), statuses);
+}
+
+std::string completion_text() {
+  std::vector<std::string> names;
+  for (const Option& option : option_table()) {
+    if (option.name != nullptr) names.push_back(fmt::format("--{}", long_name(option)));
+  }
+  return fmt::format(R"script(_qbnc() {{
+  local word=${{COMP_WORDS[COMP_CWORD]}} choices
+  case ${{COMP_WORDS[COMP_CWORD - 1]}} in
+    --query) choices="{}" ;;
+    --method) choices="{}" ;;
+    --engine) choices="{}" ;;
+    --format) choices="{}" ;;
+    *) if [[ $word == -* ]]; then choices="{}"; elif ((COMP_CWORD == 1)); then choices="{}"; fi ;;
+  esac
+  mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}}
+complete -o default -F _qbnc qbnc
+)script",
+                     fmt::join(question_names(), " "), fmt::join(method_names, " "), fmt::join(engine_names, " "),
+                     fmt::join(style_names, " "), fmt::join(names, " "), fmt::join(command_names, " "));
+}
+
+}  // namespace qbn::cli

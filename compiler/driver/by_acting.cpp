@@ -1,0 +1,129 @@
+// `plan` and `simulate`.
+#include <algorithm>
+#include <array>
+
+#include "compiler/driver/each_case.h"
+#include "compiler/front/elaborate/conditions.h"
+#include "compiler/infer/decision/trials.h"
+#include "compiler/support/stopwatch.h"
+
+namespace qbn {
+namespace {
+
+using decision::Pomdp;
+
+/// With the belief that it leads to.
+std::vector<decision::Step> read_history(const Question& question, const Pomdp& pomdp, decision::Belief& belief) {
+  if (has_sequences(question.request)) wrong_call("plan takes one history; leave out --by");
+  const Agent& agent = pomdp.agent;
+  std::vector<decision::Step> history;
+  belief = {{pomdp.before_start(), 1}};
+  const decision::Step blank{unobserved, std::vector(agent.sensors.size(), unobserved)};
+  if (has_data(question.request)) {
+    CaseReader reader(question.request, question.network);
+    for (CaseBlock block; reader.read(block, 1);) {
+      decision::Step& step = history.emplace_back(blank);
+      const Source place{reader.path(), {}, block.lines[0]};
+      for (std::size_t c = 0; c < reader.nodes().size(); ++c) {
+        const NodeId node = reader.nodes()[c];
+        const auto sensor = std::ranges::find(agent.sensors, node);
+        if (is_set(block.cells[c]))
+          fail(whole(place), "an agent knows what it did and saw, so {} has one state or none",
+               question.network.nodes[node].name);
+        if (node == agent.action) step.action = block.cells[c];
+        if (sensor != agent.sensors.end()) step.sensors[sensor - agent.sensors.begin()] = block.cells[c];
+        if (node != agent.action && sensor == agent.sensors.end() && block.cells[c] != unobserved) {
+          fail(whole(place), "the agent cannot see {}; a history has only its action and its sensors",
+               question.network.nodes[node].name);
+        }
+      }
+      belief = pomdp.follow(belief, step, whole(place));
+    }
+  }
+  if (history.empty()) belief = pomdp.update(belief, history.emplace_back(blank), decision::Reading::AsTrialGoesOn);
+  if (belief.empty()) throw Error(Status::Impossible, {}, "acting is impossible: every trial ends at its start");
+  return history;
+}
+
+void plan(Question& question, const Pomdp& pomdp) {
+  decision::Belief belief;
+  const std::vector<decision::Step> history = read_history(question, pomdp, belief);
+  const bool is_okus = question.method != Method::Policy;
+  const decision::Decision decision = make_policies(question.request, pomdp, {belief})()->decide(
+      {history, pomdp.allowed(belief), question.request.seed, is_okus});
+  const Domain& actions = *question.network.nodes[pomdp.agent.action].domain;
+  Heading& heading = question.heading;
+  heading.texts = {"action"};
+  heading.nodes = {pomdp.agent.action};
+  if (is_okus) {
+    heading.body = Heading::Body::Marginals;
+    heading.list = "sequence";
+    if (!decision.sequence_is_best)
+      heading.remark = "The search for the sequence was cut short, so a likelier one may exist";
+    if (std::ranges::max(decision.marginals) == 0)
+      heading.remark = "No way to the reward was found, so the action is a random one";
+  }
+  std::vector<std::string> sequence;
+  for (const State action : decision.sequence) sequence.push_back(actions.name(action));
+  question.answers.begin(question.network, heading);
+  question.answers.add_one(
+      {.values = decision.marginals, .texts = {&actions.name(decision.action), 1}, .list = sequence});
+}
+
+void simulate(Question& question, const Pomdp& pomdp) {
+  const Request& request = question.request;
+  if (has_data(request)) wrong_call("simulate makes its own history; --data is for plan");
+  const Stopwatch watch;
+  const decision::Policies policies = make_policies(question.request, pomdp, decision::starting_beliefs(pomdp));
+  const double planning = watch.seconds();
+  constexpr std::uint64_t default_steps = 200;
+  const auto [steps, reached, reward] =
+      decision::run_trials(pomdp, policies,
+                           {request.trials, request.steps.value_or(default_steps), request.seed, request.threads,
+                            [&](double done) { question.answers.progress(done); }});
+  question.heading.numbers = {"mean_steps",    "mean_steps_error", "reached",
+                              "reached_error", "mean_reward",      "mean_reward_error"};
+  question.answers.begin(question.network, question.heading);
+  question.answers.add_one(
+      {.numbers = std::array{steps.value, steps.error, reached.value, reached.error, reward.value, reward.error}});
+  question.answers.statistic("planning seconds", fmt::format("{:.6f}", planning));
+  question.answers.statistic("trial seconds", fmt::format("{:.6f}", watch.seconds() - planning));
+}
+
+}  // namespace
+
+ExprPtr ending_of(const Request& request, const Network& network) {
+  if (request.until.empty()) return nullptr;
+  const Source source{"--until", request.until};
+  const Condition ending = elaborate_condition(network, source);
+  if (ending.names_steps ||
+      std::ranges::any_of(nodes_of(*ending.expr), [&](NodeId node) { return node >= network.nodes.size(); }))
+    fail(whole(source), "a trial ends by the nodes of its present step alone");
+  return ending.expr;
+}
+
+decision::Policies make_policies(const Request& request, const Pomdp& pomdp,
+                                 const std::vector<decision::Belief>& start) {
+  const Method method = request.method.value_or(Method::Policy);
+  if (method == Method::Policy) return decision::point_based_policies(pomdp, start, request.engine);
+  if (method == Method::Exact) return decision::exact_policies(pomdp);
+  if (method == Method::Gibbs) wrong_call("an agent cannot use --method gibbs");
+  using Kind = decision::SamplingPlan::Kind;
+  const Kind kind = method == Method::Ancestral  ? Kind::Ancestral
+                    : method == Method::Weighted ? Kind::Weighted
+                    : method == Method::Neural   ? Kind::Neural
+                                                 : Kind::NeuralWeighted;
+  // The goal may be out of reach, so the cycles always have a bound.
+  constexpr std::uint64_t default_cycles = 10'000;
+  const std::uint64_t cycles = request.cycles.value_or(default_cycles * (request.samples ? 1000 : 1));
+  return decision::sampling_policies(
+      pomdp, {kind, cycles, request.samples.value_or(~std::uint64_t{0}), request.neural, request.engine});
+}
+
+void answer_by_acting(Question& question) {
+  const Pomdp pomdp(question.network, ending_of(question.request, question.network));
+  if (question.method == Method::Neural) question.heading.remark = neural_remark;
+  question.ask == Ask::Plan ? plan(question, pomdp) : simulate(question, pomdp);
+}
+
+}  // namespace qbn

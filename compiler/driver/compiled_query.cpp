@@ -1,0 +1,188 @@
+// Rows go through shared plans, sixteen at a time. That wastes most lanes on a lone row, so the
+// marginals of a small network also get straight code of their own.
+#include <qbn/compiled.h>
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+#include "compiler/driver/model_data.h"
+#include "compiler/driver/question.h"
+#include "compiler/driver/tools.h"
+#include "compiler/infer/elimination/batches.h"
+#include "compiler/infer/elimination/bounded_best.h"
+#include "compiler/infer/emit/case_runner.h"
+#include "compiler/ir/findings.h"
+#include "runtime/parallel.h"
+
+namespace qbn {
+namespace {
+
+Ask compilable_ask(const Network& network, std::string_view question, bool has_outputs) {
+  const Ask ask = find_ask({std::string(question)}, Status::WrongCall);
+  if (ask < Ask::Marginals || ask > Ask::Map || ask == Ask::Samples)
+    wrong_call("marginals, joint, evidence, mpe and map can be compiled; use ask for {}", question);
+  if (network.is_dynamic()) wrong_call("a dynamic model needs a Filter, or to be unrolled");
+  if (!has_outputs && (ask == Ask::Map || ask == Ask::Joint)) wrong_call("{} needs its outputs", question);
+  return ask;
+}
+
+}  // namespace
+
+struct CompiledQuery::Data {
+  Data(Network model, Ask ask, Ends nodes, const CompileOptions& options)
+      : network(std::move(model)),
+        ends(std::move(nodes)),
+        task(exact_task(ask, network, ends.outputs, {.memory = options.memory})),
+        base(task.graph),
+        kernels(options.engine),
+        planner(task, kernels, base, columns),
+        by_bounds(ask == Ask::Mpe && !elimination::wide_noisy_nodes(network).empty()),
+        output_size(task.goal == Goal::Best ? ends.outputs.size() : task.value_count()) {
+    if (!by_bounds) planner.plan_ahead(options.engine == Engine::Auto ? 1 : 10);
+    if (const elimination::SharedPlan* complete = plan(false)) kernels.for_plan(complete->plan, 1);
+    constexpr std::size_t most_steps = 1000;
+    const elimination::SharedPlan* general = plan(true);
+    if (task.goal <= Goal::Marginals && options.engine == Engine::Jit && general != nullptr &&
+        general->plan.steps.size() <= most_steps * elimination::StepWords)
+      straight.emplace(
+          emitter::write_case_program({network, temporal::Job::Filter, ends.inputs, task.targets, task.memory}, false),
+          Engine::Jit);
+  }
+
+  struct Scratch {
+    elimination::BatchSolver solver;
+    emitter::CaseRunner::Room room;
+    elimination::Batch batch;
+    std::vector<State> cells;
+  };
+
+  [[nodiscard]] const elimination::SharedPlan* plan(bool with_blanks) const {
+    return planner.plan_for(std::vector<State>(columns.size(), with_blanks ? unobserved : 0));
+  }
+
+  template <class T>
+  void check(std::size_t inputs, std::span<T> outputs, std::size_t rows) const {
+    if (std::is_same_v<T, State> != (task.goal == Goal::Best))
+      wrong_call("the outputs of mpe and map are states, and those of the other questions probabilities");
+    if (inputs != columns.size() || outputs.size() != rows * output_size)
+      wrong_call("this query takes {} inputs and gives {} outputs for each case", columns.size(), output_size);
+  }
+
+  template <class T>
+  static double copy(const Result& result, std::span<T> out) {
+    if constexpr (std::is_same_v<T, State>) {
+      result.impossible() ? std::ranges::fill(out, unobserved) : std::ranges::copy(result.assignments, out.begin()).out;
+    } else {
+      result.impossible() ? std::ranges::fill(out, std::numeric_limits<double>::quiet_NaN())
+                          : std::ranges::copy(result.values, out.begin()).out;
+    }
+    return result.log_evidence;
+  }
+
+  Result bounded_best(std::span<const State> row) {
+    Network given = network;
+    add_findings(given, {ends.inputs, row});
+    return elimination::best_by_bounds(given, task.targets, 1, task.memory, kernels);
+  }
+
+  template <class T>
+  void solve(Scratch& own, std::span<const State> cells, std::span<T> outputs, std::span<double> logarithms) {
+    if constexpr (std::is_same_v<T, double>) {
+      // Anything amiss is left to the plans, which explain it or redo it.
+      if (straight && logarithms.size() == 1 &&
+          straight->run(cells.data(), outputs.data(), own.room) == Status::Answered) {
+        logarithms[0] = own.room.log_evidence;
+        return;
+      }
+    }
+    elimination::Batch& batch = own.batch;
+    std::tie(batch.cells, batch.rows, batch.rows_left) = std::tuple(cells, logarithms.size(), logarithms.size());
+    batch.plans.resize(batch.rows);
+    const auto take = [&](std::size_t r, const Result& result) {
+      logarithms[r] = copy(result, outputs.subspan(r * output_size, output_size));
+    };
+    for (std::size_t r = 0; r < batch.rows; ++r) {
+      const std::span<const State> row = cells.subspan(r * columns.size(), columns.size());
+      for (std::size_t c = 0; c < row.size(); ++c) check_state(network.nodes[columns[c]], row[c]);
+      batch.plans[r] = planner.plan_for(row);
+      if (by_bounds) take(r, bounded_best(row));
+    }
+    if (!by_bounds) own.solver.solve(batch, std::cref(take));
+  }
+
+  template <class T>
+  double run(std::span<const State> inputs, std::span<T> outputs) {
+    check(inputs.size(), outputs, 1);
+    double logarithm = 0;
+    solve(*scratch.borrow(), inputs, outputs, {&logarithm, 1});
+    return logarithm;
+  }
+
+  template <class T>
+  void run(std::span<const State* const> given, std::span<T> outputs, std::span<double> logarithms) {
+    check(given.size(), outputs, logarithms.size());
+    const auto own = scratch.borrow();
+    for (std::size_t first = 0; first < logarithms.size(); first += block) {
+      const std::size_t rows = std::min(block, logarithms.size() - first);
+      for (std::size_t c = 0; c < given.size(); ++c) {
+        for (std::size_t r = 0; r < rows; ++r) own->cells[r * given.size() + c] = given[c][first + r];
+      }
+      const std::span<const State> cells = std::span(own->cells).first(rows * given.size());
+      solve(*own, cells, outputs.subspan(first * output_size, rows * output_size), logarithms.subspan(first, rows));
+    }
+  }
+
+  static constexpr std::size_t block = 16 * elimination::vector_lanes;
+
+  Network network;
+  Ends ends;
+  const std::vector<NodeId>& columns = ends.inputs;
+  Task task;
+  Propagator base;
+  elimination::Kernels kernels;
+  elimination::BatchPlanner planner;
+  bool by_bounds;
+  std::size_t output_size;
+  std::optional<emitter::CaseRunner> straight;
+  runtime::Pool<Scratch> scratch{[this] {
+    return std::make_unique<Scratch>(Scratch{{task, kernels, base, columns},
+                                             straight ? straight->make_room() : emitter::CaseRunner::Room{},
+                                             {},
+                                             std::vector<State>(block * columns.size())});
+  }};
+};
+
+CompiledQuery::CompiledQuery(const Model& model, std::string_view question, const std::vector<std::string>& inputs,
+                             const std::vector<std::string>& outputs, const CompileOptions& options) {
+  Network network = network_of(model);
+  const Ask ask = compilable_ask(network, question, !outputs.empty());
+  Ends ends = find_ends(network, question, inputs, outputs);
+  if (ask == Ask::Evidence) ends.outputs.clear();
+  data_ = watched(options.progress,
+                  [&] { return std::make_shared<Data>(std::move(network), ask, std::move(ends), options); });
+}
+
+const std::vector<NodeId>& CompiledQuery::inputs() const { return data_->ends.inputs; }
+const std::vector<NodeId>& CompiledQuery::outputs() const { return data_->ends.outputs; }
+std::size_t CompiledQuery::output_size() const { return data_->output_size; }
+bool CompiledQuery::has_plan(bool with_blanks) const { return data_->plan(with_blanks) != nullptr; }
+
+double CompiledQuery::run(std::span<const State> inputs, std::span<double> probabilities) const {
+  return data_->run(inputs, probabilities);
+}
+double CompiledQuery::run(std::span<const State> inputs, std::span<State> states) const {
+  return data_->run(inputs, states);
+}
+
+void CompiledQuery::run(std::span<const State* const> columns, std::span<double> probabilities,
+                        std::span<double> logarithms) const {
+  data_->run(columns, probabilities, logarithms);
+}
+
+void CompiledQuery::run(std::span<const State* const> columns, std::span<State> states,
+                        std::span<double> logarithms) const {
+  data_->run(columns, states, logarithms);
+}
+
+}  // namespace qbn

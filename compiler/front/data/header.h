@@ -1,0 +1,26 @@
+// What each column of a CSV file is for.
+#pragma once
+
+#include "compiler/front/data/csv.h"
+#include "compiler/ir/network.h"
+
+namespace qbn {
+
+struct Header {
+  struct Column {
+    std::optional<NodeId> node;
+    bool kept = false;
+    bool is_index = false;  ///< The unnamed one that pandas and R write first.
+  };
+
+  std::vector<Column> columns;
+  std::vector<std::string> kept_names;
+  std::vector<std::size_t> keys;  ///< Among the kept columns, those that say which sequence a row is in.
+};
+
+/// The request says what to keep, and by what to split.
+Header read_header(CsvReader& csv, const Network& network, const Request& request);
+
+void require_utf8(const CsvReader& csv, std::size_t field);
+
+}  // namespace qbn

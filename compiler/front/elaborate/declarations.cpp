@@ -1,0 +1,303 @@
+#include "compiler/front/elaborate/declarations.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "compiler/front/syntax/parse.h"
+#include "compiler/support/limits.h"
+
+namespace qbn::elaborate {
+namespace {
+
+using ast::Statement;
+using Kind = Statement::Kind;
+
+bool binds_a_constant(const Statement& statement) {
+  return statement.kind == Kind::Type || statement.kind == Kind::Param || statement.kind == Kind::Let ||
+         statement.kind == Kind::Function || statement.kind == Kind::Network;
+}
+
+/// The sub-network that a `use` names, or null.
+const Routine* network_of(const Statement& use, const Scope& scope) {
+  const ast::Expression& call = use.expressions[0];
+  const Routine* routine = call.kind == ast::Expression::Kind::Call ? find_routine(scope, call) : nullptr;
+  return routine != nullptr && routine->statement->kind == Kind::Network ? routine : nullptr;
+}
+
+[[noreturn]] void declared_twice(std::string_view name, Location again, Location first) {
+  if (again.source == first.source && again.offset == first.offset) {
+    fail(again, "this declares '{}' more than once; give each its own index", name);
+  }
+  const Diagnostic earlier(Severity::Note, first, {});
+  fail(again, "'{}' is declared twice; the other is at {}:{}", name, earlier.file, earlier.line);
+}
+
+}  // namespace
+
+const Scope& Declarations::declare_main(SourcePtr source) {
+  const ModulePath path = file_module(source->name);
+  const Scope& scope = load(path, std::move(source), 0);
+  for (const auto& statement : file_statements_) statement();
+  return scope;
+}
+
+const Scope& Declarations::load(const ModulePath& module, SourcePtr source, std::size_t depth) {
+  ast::File& file = files_.emplace_back(parse_file(*sources.emplace_back(std::move(source)), report_));
+  const Scope& scope = open_block(nullptr);
+  scope.names->file = &file;
+  modules_[module.identity] = &scope;
+  bind_constants(file.statements, scope);
+  bool imports_failed = false;
+  for (const Statement& statement : file.statements) {
+    if (statement.kind != Kind::Import) continue;
+    imports_failed |= !report_.attempt([&] {
+      const ast::Expression& name = statement.expressions[0];
+      if (name.kind != ast::Expression::Kind::Name)
+        fail(name.location, "expected a module's name, or a path in double quotes");
+      if (depth == limits::import_depth) exceed(name.location, limits::import_depth, "nested imports");
+      const ModulePath path = resolve_import(name.text, name.quoted, name.location);
+      if (depth == 0 && path.library == nullptr) source_map.imports.emplace_back(name.location, path.identity);
+      const auto known = modules_.find(path.identity);
+      Names* names = (known != modules_.end() ? *known->second : import(path, name.location, depth + 1)).names;
+      if (std::ranges::count(scope.names->imports, names) == 0) scope.names->imports.push_back(names);
+    });
+  }
+  // Without the module, every name from it would be one more error.
+  if (imports_failed) report_.conclude();
+  std::ranges::move(schedule(file.statements, scope, owners_.emplace_back(Owner{{}, scope.names})),
+                    std::back_inserter(file_statements_));
+  return scope;
+}
+
+const Scope& Declarations::import(const ModulePath& module, Location location, std::size_t depth) {
+  SourcePtr source = read_module(module, location, loading_);
+  std::optional<Network> foreign = read_foreign_module(module, source, location, report_);
+  if (!foreign) return load(module, std::move(source), depth);
+  sources.push_back(std::move(source));
+  return *(modules_[module.identity] = &declare_foreign(std::move(*foreign), location));
+}
+
+const Scope& Declarations::declare_foreign(Network network, Location location) {
+  if (network.is_dynamic() && !evaluator_.dynamic)
+    fail(location, "this model is dynamic, so only a .dbn can import it");
+  if (nodes.size() + network.nodes.size() > limits::nodes) exceed(location, limits::nodes, "nodes");
+  const Scope& scope = open_block(nullptr);
+  scope.names->file = &files_.emplace_back();
+  const std::size_t first = nodes.size();
+  for (const Node& node : network.nodes) {
+    Family& family = families_.emplace_back(Family{node.name, node.location});
+    scope.names->bindings.try_emplace(family.name, Binding{&family, node.location});
+    const Deferred type{.progress = Deferred::Progress::Done, .value = {evaluator_.types().of(node), node.location}};
+    Member& member = members_.emplace_back(
+        Member{node.name, node.location, NodeId(nodes.size() * (evaluator_.dynamic ? 2 : 1)), type});
+    family.members.push_back(family.by_indices[{}] = &member);
+    nodes.emplace_back(&member, Placed{});
+  }
+  foreign_models.push_back({std::move(network), first});
+  return scope;
+}
+
+Scope& Declarations::open_block(const Scope* parent) {
+  return scopes_.emplace_back(Scope{parent, &names_.emplace_back()});
+}
+
+void Declarations::bind(Names& names, const ast::Name& name, std::variant<Deferred, Routine, Family*> meaning) {
+  const auto [entry, is_new] = names.bindings.try_emplace(name.text, Binding{std::move(meaning), name.location});
+  if (!is_new) declared_twice(name.text, name.location, entry->second.location);
+  if (name.text == "true" || name.text == "false" || name.text == "_") {
+    names.bindings.erase(entry);
+    fail(name.location, "'{}' cannot be declared", name.text);
+  }
+  if (auto* constant = std::get_if<Deferred>(&entry->second.meaning); constant != nullptr && names.file != nullptr) {
+    constants.push_back(constant);
+  }
+}
+
+void Declarations::bind_constants(Statements statements, const Scope& scope) {
+  for (const Statement& statement : statements) {
+    if (!binds_a_constant(statement)) continue;
+    report_.attempt([&] {
+      if (statement.kind == Kind::Function || statement.kind == Kind::Network) {
+        return bind(*scope.names, statement.name, Routine{&statement, &scope});
+      }
+      Deferred deferred{statement.kind == Kind::Type    ? Deferred::Kind::Type
+                        : statement.kind == Kind::Param ? Deferred::Kind::Param
+                                                        : Deferred::Kind::Let,
+                        statement.expressions.data(), &scope, statement.name.text};
+      for (Override& given : overrides_) {
+        if (statement.kind != Kind::Param || scope.parent != nullptr || given.name.text() != statement.name.text)
+          continue;
+        deferred.expression = &given.value;
+        given.used = true;
+        source_map.overrides.push_back(
+            {statement.name.text, statement.expressions[0].location, std::string(given.value.location.text())});
+      }
+      bind(*scope.names, statement.name, std::move(deferred));
+    });
+  }
+}
+
+// The names under which a statement may declare nodes, found without running it. A `use` with no
+// name of its own declares those of its sub-network.
+void Declarations::find_families(const Statement& statement, const Scope& scope, std::vector<const Statement*>& seen,
+                                 const std::function<void(const ast::Name&)>& found) {
+  if (statement.kind == Kind::Node || (statement.kind == Kind::Use && !statement.name.text.empty())) {
+    found(statement.name);
+  } else if (statement.kind == Kind::For || statement.kind == Kind::If) {
+    for (const Statement& inner : statement.body) find_families(inner, scope, seen, found);
+    for (const Statement& inner : statement.otherwise) find_families(inner, scope, seen, found);
+  } else if (statement.kind == Kind::Use) {
+    const Routine* network = network_of(statement, scope);
+    if (network == nullptr || std::ranges::count(seen, network->statement) > 0) return;
+    const auto level = evaluator_.descend(statement.location);
+    seen.push_back(network->statement);
+    for (const Statement& inner : network->statement->body) find_families(inner, *network->scope, seen, found);
+  }
+}
+
+Family& Declarations::family_in(const Owner& owner, const ast::Name& name) {
+  const auto known = owner.names->bindings.find(name.text);
+  if (known != owner.names->bindings.end() && std::holds_alternative<Family*>(known->second.meaning)) {
+    return *std::get<Family*>(known->second.meaning);
+  }
+  Family& family = families_.emplace_back(Family{owner.prefix + name.text, name.location});
+  bind(*owner.names, name, &family);
+  return family;
+}
+
+// Each statement runs once: in its turn, or earlier if something needs a name that it declares.
+std::vector<std::function<void()>> Declarations::schedule(Statements statements, const Scope& scope,
+                                                          const Owner& owner) {
+  std::vector<std::function<void()>> tasks;
+  for (const Statement& statement : statements) {
+    if (binds_a_constant(statement) || statement.kind == Kind::Import) continue;
+    const auto task = [this, &statement, &scope, &owner, started = std::make_shared<bool>(false)] {
+      if (!std::exchange(*started, true)) run_block({&statement, 1}, scope, owner);
+    };
+    std::vector<const Statement*> seen;
+    const bool named = report_.attempt([&] {
+      find_families(statement, scope, seen, [&](const ast::Name& name) {
+        Family& family = family_in(owner, name);
+        family.pending.emplace_back(task);
+        if (scope.names != owner.names) scope.names->bindings.try_emplace(name.text, Binding{&family, name.location});
+      });
+    });
+    if (named) tasks.emplace_back(task);
+  }
+  return tasks;
+}
+
+void Declarations::run_block(Statements statements, const Scope& scope, const Owner& owner) {
+  const Scope* inner = &scope;
+  if (std::ranges::any_of(statements, binds_a_constant)) {
+    inner = &open_block(&scope);
+    bind_constants(statements, *inner);
+  }
+  for (const Statement& statement : statements) {
+    if (report_.attempt([&] { run(statement, *inner, owner); })) continue;
+    std::vector<const Statement*> seen;
+    find_families(statement, *inner, seen, [&](const ast::Name& name) { family_in(owner, name).incomplete = true; });
+  }
+}
+
+void Declarations::run(const Statement& statement, const Scope& scope, const Owner& owner) {
+  const auto level = evaluator_.descend(statement.location);
+  switch (statement.kind) {
+    case Kind::Node: {
+      if (nodes.size() == limits::nodes) exceed(statement.location, limits::nodes, "nodes");
+      Member& member = add_member(statement, scope, owner);
+      member.node = NodeId(nodes.size() * (evaluator_.dynamic ? 2 : 1));
+      member.type = {Deferred::Kind::Type, statement.expressions.data(), &scope, member.name};
+      nodes.emplace_back(&member, Placed{&statement, &scope});
+      break;
+    }
+    case Kind::Observe:
+      if (observations.size() == limits::list_length) exceed(statement.location, limits::list_length, "observations");
+      observations.push_back({&statement, &scope});
+      break;
+    case Kind::Weigh:
+      if (weights.size() == limits::list_length) exceed(statement.location, limits::list_length, "weights");
+      weights.push_back({&statement, &scope});
+      break;
+    case Kind::Assert:
+      if (evaluator_.dynamic) fail(statement.location, "assertions are for static networks, whose files end in .qbn");
+      if (statement.location.source == sources[0].get()) assertions.push_back({&statement, &scope});
+      break;
+    case Kind::Query:
+      if (statement.location.source == sources[0].get()) queries.push_back({&statement, &scope});
+      break;
+    case Kind::Agent:
+      if (!evaluator_.dynamic) fail(statement.location, "an agent acts in time, so it belongs in a .dbn");
+      if (!agents.empty()) fail(statement.location, "a model has only one agent");
+      agents.push_back({&statement, &scope});
+      break;
+    case Kind::Fitted:
+      fitted_blocks.push_back(&statement);
+      break;
+    case Kind::Use:
+      use(statement, scope, owner);
+      break;
+    case Kind::For: {
+      const Value items = evaluator_.evaluate(statement.expressions[0], scope);
+      evaluator_.for_each_item(items, [&](Value item) {
+        if (scopes_.size() > limits::list_length) exceed(items.location, limits::list_length, "rounds of loops");
+        run_block(statement.body, scopes_.emplace_back(Scope{&scope, nullptr, statement.name.text, std::move(item)}),
+                  owner);
+      });
+      break;
+    }
+    case Kind::If:
+      run_block(to_truth(evaluator_.evaluate(statement.expressions[0], scope)) ? statement.body : statement.otherwise,
+                scope, owner);
+      break;
+    case Kind::Import:
+      fail(statement.location, "an import belongs at the top level of its file");
+    default:
+      break;
+  }
+}
+
+void Declarations::use(const Statement& statement, const Scope& scope, const Owner& owner) {
+  const ast::Expression& call = statement.expressions[0];
+  const Routine* network = network_of(statement, scope);
+  if (network == nullptr) {
+    if (call.kind == ast::Expression::Kind::Call && look_up(scope, call.text, call.location).binding == nullptr) {
+      unknown_name(scope, call.text, call.location);
+    }
+    fail(call.location, "expected a sub-network with its arguments, as in 'use left = sensor(x)'");
+  }
+  const Statement& definition = *network->statement;
+  check_arguments(definition, call);
+  if (names_.size() > limits::nodes) exceed(statement.location, limits::nodes, "uses of sub-networks");
+  const Scope& inner = open_block(network->scope);
+  for (std::size_t i = 0; i < call.operands.size(); ++i) {
+    bind(*inner.names, definition.parameters[i],
+         Deferred{Deferred::Kind::Let, &call.operands[i], &scope, definition.parameters[i].text});
+  }
+  const Owner* inner_owner = &owner;
+  if (!statement.name.text.empty()) {
+    Member& member = add_member(statement, scope, owner);
+    member.value = Value{Instance{&inner, member.name}, member.location};
+    inner_owner = &owners_.emplace_back(Owner{member.name + ".", inner.names});
+  }
+  bind_constants(definition.body, inner);
+  for (const auto& task : schedule(definition.body, inner, *inner_owner)) task();
+}
+
+Member& Declarations::add_member(const Statement& statement, const Scope& scope, const Owner& owner) {
+  Family& family = family_in(owner, statement.name);
+  std::string indices = evaluator_.indices_text(statement.indices, scope);
+  const Location location = statement.name.location;
+  if (!family.members.empty() && indices.empty() != family.by_indices.contains({})) {
+    fail(location, "'{}' is declared both with and without indices", family.name);
+  }
+  Member& member = members_.emplace_back(Member{family.name + indices, location});
+  const auto [entry, is_new] = family.by_indices.try_emplace(std::move(indices), &member);
+  if (!is_new) declared_twice(member.name, location, entry->second->location);
+  family.members.push_back(&member);
+  if (std::exchange(family.list, std::nullopt)) evaluator_.forget_lists_of_nodes();
+  return member;
+}
+
+}  // namespace qbn::elaborate

@@ -1,0 +1,130 @@
+#include "compiler/front/elaborate/directives.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "compiler/support/text.h"
+
+namespace qbn::elaborate {
+namespace {
+
+/// The expression as written, with the variables of the loops around it.
+std::string text_of(const Placed& placed) {
+  std::vector<std::string> variables;
+  for (const Scope* at = placed.scope; at != nullptr; at = at->parent) {
+    if (at->names != nullptr || !is_constant_scalar(at->value)) continue;
+    variables.insert(variables.begin(), fmt::format("{}={}", at->variable, spelling_of(at->value)));
+  }
+  const std::string_view written = placed.statement->expressions[0].location.text();
+  return variables.empty() ? std::string(written) : fmt::format("{} (with {})", written, listing(variables));
+}
+
+/// `by_name` is filled when first needed.
+void add_targets(const Value& value, const Network& network, std::vector<NodeId>& by_name,
+                 std::vector<NodeId>& targets) {
+  const auto name_of = [&](NodeId node) -> const std::string& { return network.nodes[node].name; };
+  std::vector<Value> items;
+  flatten(value, items);
+  for (const Value& item : items) {
+    if (const auto* instance = item.as<Instance>()) {
+      if (by_name.empty()) std::ranges::sort(by_name = network.all_nodes(), {}, name_of);
+      const auto from = [&](char after) {
+        return std::ranges::lower_bound(by_name, std::string(instance->name) + after, {}, name_of);
+      };
+      const auto first = targets.insert(targets.end(), from('.'), from('.' + 1));
+      std::sort(first, targets.end());
+    } else {
+      if (!item.is<Formula>() || !item.as<Formula>()->type) mismatch(item, "a node");
+      targets.push_back(item.as<Formula>()->expr->node);
+    }
+  }
+}
+
+Query read_query(const Placed& placed, const Network& network, Evaluator& evaluator) {
+  using enum ast::Expression::Kind;
+  const ast::Expression& written = placed.statement->expressions[0];
+  if (written.kind != Name && written.kind != Call)
+    fail(written.location, "expected a question, such as 'marginals(a, b)' or 'count'");
+  Query query{written.text, {}, written.location};
+  std::vector<NodeId> by_name;
+  for (const ast::Expression& operand : written.operands) {
+    add_targets(evaluator.evaluate(operand, *placed.scope), network, by_name, query.targets);
+  }
+  if (query.targets.empty() && !written.operands.empty()) fail(written.location, "this question is about no nodes");
+  remove_repeats(query.targets);
+  return query;
+}
+
+Potential read_weight(const Value& value, const Network& network, Location location, std::span<State> scratch) {
+  const ExprPtr weight = to_arithmetic(value);
+  if (network.nodes.empty()) fail(location, "there are no nodes to weigh");
+  Potential potential = tabulate(network, *weight, location, scratch);
+  const auto wrong = std::ranges::find_if(potential.weights, [](double x) { return !std::isfinite(x) || x < 0; });
+  if (wrong == potential.weights.end()) return potential;
+  fail(location, "a weight is a finite number of at least 0, but this is {} where {}", *wrong,
+       describe(network, potential.scope, combination_at(network, potential.scope, wrong - potential.weights.begin())));
+}
+
+std::string read_count(const Value& value) {
+  const std::string digits = is_constant_scalar(value) ? spelling_of(value) : "";
+  if (digits.empty() || digits.find_first_not_of("0123456789") != std::string::npos) mismatch(value, "a count");
+  return digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1));
+}
+
+Assertion read_assertion(const Placed& placed, Evaluator& evaluator) {
+  using enum ast::Expression::Kind;
+  const ast::Expression& written = placed.statement->expressions[0];
+  const bool compares = written.kind == Chain && written.operators == std::vector{ast::Operator::Equal};
+  const ast::Expression& claim = compares ? written.operands[0] : written;
+  if ((claim.kind != Name && claim.kind != Call) ||
+      (compares ? claim.text != "count" : claim.text != "possible" && claim.text != "impossible")) {
+    fail(written.location, "expected 'possible(E)', 'impossible(E)', 'count == N' or 'count(E) == N'");
+  }
+  std::vector<ExprPtr> conditions{make_constant(1)};
+  for (const ast::Expression& operand : claim.operands)
+    conditions.push_back(to_condition(evaluator.evaluate(operand, *placed.scope)));
+  Assertion assertion{make_expr(Operation::And, std::move(conditions)), {}, written.location, text_of(placed)};
+  if (claim.text == "impossible") assertion.count = "0";
+  if (compares) {
+    // A number this long would be rounded on its way through a double.
+    const ast::Expression& count = written.operands[1];
+    const bool is_digits = count.kind == Number &&
+                           count.location.text().find_first_not_of("0123456789") == std::string::npos &&
+                           count.number >= 0x1p53;
+    assertion.count =
+        is_digits ? std::string(count.location.text()) : read_count(evaluator.evaluate(count, *placed.scope));
+  }
+  return assertion;
+}
+
+}  // namespace
+
+void add_directives(const Declarations& declarations, Evaluator& evaluator, Network& network, Report& report) {
+  for (const Placed& placed : declarations.observations) {
+    report.attempt([&] {
+      const ast::Expression& written = placed.statement->expressions[0];
+      const ExprPtr condition = to_condition(evaluator.evaluate(written, *placed.scope));
+      if (condition->operation == Operation::Constant && condition->constant != 0) return;
+      const auto fixed = fixed_state(*condition);
+      network.observations.push_back(
+          {condition, written.location,
+           fixed ? describe(network, {{fixed->first}}, {{fixed->second}}) : text_of(placed)});
+    });
+  }
+  for (const Placed& placed : declarations.queries) {
+    report.attempt([&] { network.queries.push_back(read_query(placed, network, evaluator)); });
+  }
+  std::vector<State> scratch(network.nodes.size());
+  for (const Placed& placed : declarations.weights) {
+    report.attempt([&] {
+      const ast::Expression& written = placed.statement->expressions[0];
+      network.potentials.push_back(
+          read_weight(evaluator.evaluate(written, *placed.scope), network, written.location, scratch));
+    });
+  }
+  for (const Placed& placed : declarations.assertions) {
+    report.attempt([&] { network.assertions.push_back(read_assertion(placed, evaluator)); });
+  }
+}
+
+}  // namespace qbn::elaborate

@@ -1,0 +1,35 @@
+// Symbols and finite types. Equal ones are made once, however many nodes use them.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "compiler/front/elaborate/value.h"
+
+namespace qbn::elaborate {
+
+class Types {
+ public:
+  /// What a state of this name is: "3" a number, "true" a truth value, anything else a symbol.
+  Value constant(std::string_view name, Location location);
+  /// How to write a formula's value.
+  [[nodiscard]] std::string spelling(double code) const;
+
+  TypePtr boolean();
+  /// The type whose states are the items of a collection.
+  TypePtr of(const Value& collection);
+  /// That of a node from outside the language.
+  TypePtr of(const Node& node);
+
+ private:
+  TypePtr make(const std::vector<Value>& states);
+
+  std::unordered_map<std::string, double> codes_;
+  std::vector<std::string_view> symbols_;
+  std::map<std::vector<std::string>, TypePtr> listed_;
+  std::map<std::pair<std::int64_t, std::int64_t>, TypePtr> ranges_;
+  TypePtr boolean_;
+  std::size_t states_made_ = 0;
+};
+
+}  // namespace qbn::elaborate

@@ -1,0 +1,174 @@
+#include "compiler/infer/logic/sat_solver.h"
+
+#include <cadical.hpp>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "runtime/interrupt.h"
+#include "runtime/random.h"
+
+namespace qbn {
+
+class SatSolver::Clauses final : public BitSink, CaDiCaL::Terminator {
+ public:
+  explicit Clauses(Guard guard) : guard_(std::move(guard)) {
+    sat.set("quiet", 1);
+    // Those trial assignments would ignore the phases that steer it.
+    sat.set("lucky", 0);
+    if (runtime::Interrupt::current() != nullptr) sat.connect_terminator(this);
+    add({fresh()});
+  }
+
+  CaDiCaL::SatSolver sat;
+  std::map<Rule, Bit> keys;
+  Bit count = 0;
+
+  Bit always() override { return 1; }
+  Bit free_bit(Variable /*variable*/, State /*state*/) override { return fresh(); }
+
+  Bit any_of(std::span<const Bit> bits) override {
+    const Bit result = fresh();
+    for (const Bit bit : bits) add({-bit, result});
+    sat.add(-result);
+    require(bits, std::nullopt);
+    return result;
+  }
+
+  Bit at_most_one(std::span<const Bit> bits) override {
+    if (bits.size() < 2) return always();
+    std::vector<Bit> repeats;
+    Bit seen = bits[0];
+    for (std::size_t i = 1; i < bits.size(); ++i) {
+      repeats.push_back(-any_of({{-seen, -bits[i]}}));
+      if (i + 1 < bits.size()) seen = any_of({{seen, bits[i]}});
+    }
+    return -any_of(repeats);
+  }
+
+  void require(std::span<const Bit> clause, std::optional<Rule> rule) override {
+    if (const std::optional<Rule> key = rule && guard_ ? guard_(*rule) : std::nullopt) {
+      Bit& bit = keys[*key];
+      sat.add(bit != 0 ? -bit : -(bit = fresh()));
+    }
+    for (const Bit bit : clause) sat.add(bit);
+    sat.add(0);
+  }
+
+ private:
+  bool terminate() override { return runtime::should_stop(); }
+  Bit fresh() { return ++count; }
+  void add(std::initializer_list<Bit> clause) { require(clause, std::nullopt); }
+
+  Guard guard_;
+};
+
+SatSolver::SatSolver(const FactorGraph& graph, const Guard& guard)
+    : clauses_(std::make_unique<Clauses>(guard)), bits_(encode(graph, *clauses_, guard != nullptr)) {
+  clauses_->sat.reserve(clauses_->count);
+}
+
+SatSolver::~SatSolver() = default;
+
+std::optional<bool> SatSolver::is_possible(int dead_ends) {
+  clauses_->sat.limit("conflicts", dead_ends);
+  constexpr int satisfiable = 10;
+  const int outcome = clauses_->sat.solve();
+  runtime::poll();
+  return outcome == 0 ? std::nullopt : std::optional(outcome == satisfiable);
+}
+
+std::optional<bool> SatSolver::solve_within(std::optional<std::uint64_t>& effort) {
+  if (!effort) return is_possible();
+  constexpr int dead_ends = 2000;
+  const std::optional<bool> possible = *effort > 0 ? is_possible(dead_ends) : std::nullopt;
+  *effort -= std::min<std::uint64_t>(*effort, clauses_->count + (possible ? 0 : 500 * dead_ends));
+  return possible;
+}
+
+State SatSolver::state_of(Variable variable) {
+  const std::vector<Bit>& bits = bits_[variable];
+  const auto holds =
+      std::ranges::find_if(bits, [&](Bit bit) { return (clauses_->sat.val(std::abs(bit)) > 0) == (bit > 0); });
+  return static_cast<State>(holds - bits.begin());
+}
+
+std::optional<std::vector<State>> SatSolver::solution() {
+  if (is_possible() != true) return std::nullopt;
+  std::vector<State> states(bits_.size());
+  for (Variable variable = 0; variable < std::ssize(states); ++variable) states[variable] = state_of(variable);
+  return states;
+}
+
+std::optional<std::vector<State>> SatSolver::random_solution(std::uint64_t key) {
+  for (std::size_t variable = 0; variable < bits_.size(); ++variable) {
+    const std::vector<Bit>& bits = bits_[variable];
+    for (std::size_t state = 0; state < bits.size(); ++state) {
+      clauses_->sat.phase(state == runtime::derive_key(key, variable) % bits.size() ? bits[state] : -bits[state]);
+    }
+  }
+  return solution();
+}
+
+void SatSolver::for_each_solution(std::span<const NodeId> targets,
+                                  const std::function<bool(std::span<const State>)>& visit) {
+  std::vector<State> states(targets.size());
+  std::vector<Bit> another(targets.size());
+  while (is_possible() == true) {
+    for (std::size_t i = 0; i < targets.size(); ++i)
+      another[i] = -bits_[targets[i]][states[i] = state_of(static_cast<Variable>(targets[i]))];
+    if (!visit(states)) return;
+    clauses_->require(another, std::nullopt);
+  }
+}
+
+// Each solution witnesses a state of every target. The solver is asked for any state not yet seen,
+// and is steered to as many as it can get at once.
+std::vector<double> SatSolver::possible_states(std::span<const NodeId> targets, std::optional<std::uint64_t> effort) {
+  std::vector<Bit> all;
+  for (const NodeId target : targets) all.insert(all.end(), bits_[target].begin(), bits_[target].end());
+  std::vector<double> seen(all.size());
+  for (std::uint64_t round = 0;; ++round) {
+    const std::optional<bool> found = solve_within(effort);
+    if (!found) return std::vector<double>(all.size(), 1);
+    if (!*found) return round == 0 ? std::vector<double>{} : seen;
+    std::size_t first = 0;
+    for (const NodeId target : targets)
+      seen[std::exchange(first, first + bits_[target].size()) + state_of(static_cast<Variable>(target))] = 1;
+    const Bit wanted = ++clauses_->count;
+    std::vector<Bit> unseen{-wanted};
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (seen[i] == 0) unseen.push_back(all[i]);
+      if (seen[i] != 0) clauses_->sat.unphase(all[i]);
+    }
+    for (const Bit bit : std::span(unseen).subspan(1)) clauses_->sat.phase(bit);
+    clauses_->require(unseen, std::nullopt);
+    clauses_->sat.assume(wanted);
+  }
+}
+
+std::optional<std::vector<BitSink::Rule>> SatSolver::minimal_conflict(std::optional<std::uint64_t> effort) {
+  std::vector<std::pair<BitSink::Rule, Bit>> open(clauses_->keys.begin(), clauses_->keys.end());
+  std::vector<BitSink::Rule> needed;
+  const auto try_open = [&] {
+    for (const auto& [key, bit] : open) clauses_->sat.assume(bit);
+    const std::optional<bool> possible = solve_within(effort);
+    if (possible == false) std::erase_if(open, [&](const auto& entry) { return !clauses_->sat.failed(entry.second); });
+    return possible;
+  };
+  if (try_open() != false) return std::nullopt;
+  while (!open.empty()) {
+    const auto [key, bit] = open.back();
+    open.pop_back();
+    const std::optional<bool> possible = try_open();
+    if (!possible) return std::nullopt;
+    if (*possible) needed.insert(needed.begin(), key);
+    clauses_->require({{*possible ? bit : -bit}}, std::nullopt);
+  }
+  return needed;
+}
+
+}  // namespace qbn

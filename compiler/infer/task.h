@@ -1,0 +1,65 @@
+// A question for exact inference, in terms of a FactorGraph, and its answer.
+#pragma once
+
+#include <functional>
+#include <limits>
+
+#include "compiler/ir/factor_graph.h"
+
+namespace qbn {
+
+/// Counts are the posteriors of the cells that are being learnt.
+enum class Goal : std::uint8_t { Evidence, Marginals, Joint, Best, Samples, Counts };
+
+/// What elimination does with a variable, in the order in which that must happen.
+enum class Role : std::uint8_t { Summed, Maximised, Kept };
+
+struct Task {
+  /// For Goal::Best, `maximised` are the nodes to maximise over; the others are summed out.
+  Task(FactorGraph graph, Goal goal, std::vector<NodeId> targets, std::span<const NodeId> maximised = {});
+
+  FactorGraph graph;
+  Goal goal;
+  std::vector<NodeId> targets;
+  std::vector<Role> roles;  ///< By variable.
+  std::uint64_t count = 1;  ///< Of best assignments, or of samples.
+  std::uint64_t seed = 0;
+  double memory = 0;  ///< Bytes that one plan may use.
+
+  /// Widens some flagged variables to all that the evidence and they depend on. A conditional factor
+  /// whose child is not among those sums to 1.
+  template <class Flags>
+  void add_ancestors(Flags& needed) const {
+    for (auto factor = graph.factors.rbegin(); factor != graph.factors.rend(); ++factor) {
+      if (factor->conditional && !needed[factor->scope.back()]) continue;
+      for (const Variable variable : factor->scope) needed[variable] = true;
+    }
+  }
+
+  /// The length of a case's marginals, or of its joint distribution.
+  [[nodiscard]] std::size_t value_count() const;
+};
+
+struct Result {
+  double log_evidence = -std::numeric_limits<double>::infinity();  ///< Of the best one, for Goal::Best.
+  std::vector<double> values;                                      ///< Marginals, the joint distribution, or counts.
+  std::vector<std::int32_t> places;                                ///< Of each count. They may repeat.
+  std::vector<State> assignments;                                  ///< Of the targets, one after another.
+  std::vector<double> log_probabilities;                           ///< Of the best assignments.
+
+  /// Room for the Reader, kept here so that a row allocates nothing.
+  std::vector<State> traced_states;
+  std::vector<double> scores;
+  std::vector<std::uint8_t> needed;
+
+  [[nodiscard]] bool impossible() const { return log_evidence == -std::numeric_limits<double>::infinity(); }
+};
+
+/// Which samples to draw. They go to `take` if it is set, and otherwise into the Result.
+struct Draws {
+  std::uint64_t count = 0;
+  std::uint64_t key = 0;
+  std::function<void(std::span<const State>)> take;
+};
+
+}  // namespace qbn
