@@ -20,7 +20,7 @@ may compiler/support '$^'
 may compiler/ir "$support"
 may compiler/codegen "$support|runtime/"
 may compiler/infer/logic "$ir|runtime/"
-may compiler/front "$ir|compiler/infer/logic/|runtime/interrupt.h"
+may compiler/front "$ir|compiler/infer/logic/|runtime/(interrupt|memory).h"
 may compiler/infer "$infer"
 may compiler/learn "$infer|compiler/front/"
 may compiler/driver "$infer|compiler/front/|compiler/learn/"

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "compiler/codegen/jit.h"
+#include "compiler/driver/captions.h"
 #include "compiler/driver/option_uses.h"
 #include "compiler/driver/selection.h"
 #include "compiler/driver/sequences.h"
@@ -158,18 +159,31 @@ class Agenda {
          ++i) {
       targets.emplace_back(targets[i] + model.nodes.size());
     }
-    if (asked.nodes.length > 0) targets = find_nodes(network, asked.nodes);
-    if (!request.only.empty()) targets = find_only(network, request.only);
+    std::vector<std::size_t>& captions = asked.query.captions;
+    std::vector<std::string> lists = request.only;
+    if (asked.nodes.length > 0) lists = {std::string(asked.nodes.text())};
+    if (!lists.empty()) {
+      captions.clear();
+      for (std::string& list : lists) list = take_captions(network, list, captions);
+      if (!captions.empty()) std::erase(lists, "");
+      targets = find_only(network, lists, asked.nodes.length > 0 ? "--query" : "--only");
+    }
     remove_repeats(targets);
+    if (!captions.empty() && info.body != Body::Assignment && ask != Ask::Count)
+      wrong_call("{} is text, and {} gives no assignments to spell it from", network.captions[captions[0]].name,
+                 info.name);
+    Answers& captioned = captions.empty() ? answers : captioned_.emplace_back(answers, network, captions, targets);
     const bool projected = !targets.empty();
     if (!projected && (ask == Ask::Map || ask == Ask::Joint)) {
       wrong_call("{0} needs the nodes that it is about: give --only a,b or ask {0}(a, b)", info.name);
     }
     Heading heading{asked.query.name, info.body, projected ? std::move(targets) : network.all_nodes()};
-    questions.push_back({ask, method, network, std::move(request), answers, std::move(heading), projected});
+    questions.push_back({ask, method, network, std::move(request), ask == Ask::Count ? answers : captioned,
+                         std::move(heading), projected});
   }
 
   std::deque<Network> unrolled_;
+  std::deque<CaptionedAnswers> captioned_;
 };
 
 void dispatch(Question& question) {

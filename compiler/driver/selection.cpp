@@ -58,12 +58,6 @@ NodeId find_node(const Network& network, Location name) {
   refuse_node(network, name);
 }
 
-std::vector<NodeId> find_nodes(const Network& network, Location list) {
-  std::vector<NodeId> nodes;
-  add_nodes(network, index_nodes(network), list, nodes);
-  return nodes;
-}
-
 std::vector<NodeId> find_only(Network& network, std::span<const std::string> lists, const char* option) {
   std::vector<NodeId> nodes;
   if (lists.empty()) return nodes;

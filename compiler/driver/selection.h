@@ -11,10 +11,7 @@ std::optional<NodeId> match_node(const Network& network, std::string_view name);
 /// `name` lies in one of the network's sources.
 NodeId find_node(const Network& network, Location name);
 
-/// "a, x[1,2], y", where a name may also stand for all its indexed nodes or a whole sub-network.
-std::vector<NodeId> find_nodes(const Network& network, Location list);
-
-/// The nodes of each list given to --only, in turn.
+/// Each list is like "a, x[1,2], y", where a name may also stand for all its indexed nodes or a whole sub-network.
 std::vector<NodeId> find_only(Network& network, std::span<const std::string> lists, const char* option = "--only");
 
 /// At the commas that are outside brackets and quotes.

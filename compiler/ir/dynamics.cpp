@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "compiler/ir/findings.h"
+#include "compiler/ir/rows.h"
 #include "compiler/support/limits.h"
 #include "compiler/support/text.h"
 
@@ -50,10 +51,12 @@ ExprPtr renumber(const ExprPtr& expr, const std::function<NodeId(NodeId)>& numbe
 
 Node renumber(Node node, const std::function<NodeId(NodeId)>& numbers) {
   std::ranges::transform(node.parents, node.parents.begin(), numbers);
-  if (auto* function = std::get_if<Function>(&node.distribution)) function->value = renumber(function->value, numbers);
-  if (auto* noisy = std::get_if<NoisyMax>(&node.distribution)) {
-    for (Cause& cause : noisy->causes) cause.active = renumber(cause.active, numbers);
-  }
+  match(
+      node.distribution, [](Table&) {},
+      [&](NoisyMax& noisy) {
+        for (Cause& cause : noisy.causes) cause.active = renumber(cause.active, numbers);
+      },
+      [&](Function& function) { function.value = renumber(function.value, numbers); });
   return node;
 }
 
@@ -74,9 +77,7 @@ Network unroll_with_evidence(const Network& first, std::size_t steps, Row rows, 
   if (size == 0) fail({}, "the model has no nodes");
   if (steps > limits::nodes / size) exceed({}, limits::nodes, "nodes, with {} steps unrolled", steps);
   std::uint64_t cells = 0;
-  for (const Node& node : dynamics.later.nodes) {
-    if (const auto* table = std::get_if<Table>(&node.distribution)) cells += table->probabilities.size();
-  }
+  for (const Node& node : dynamics.later.nodes) cells += row_count(node) * node.states();
   if (cells * steps > limits::table_cells)
     exceed({}, limits::table_cells, "table cells, with {} steps unrolled", steps);
   Network all{.sources = first.sources};

@@ -46,7 +46,7 @@ class LevelChain {
     // It also does so before a product could underflow, since inference can multiply factors in logarithms.
     const bool widens = term_.scope.size() > 1 && !active.scope.empty() && term_.scope.back() != active.scope.back();
     least_ *= least_positive(cause.levels);
-    if (may_split && (widens || least_ < least_noisy_product)) {
+    if (may_split && (widens || least_ < least_safe_product)) {
       least_ = least_positive(cause.levels);
       const Variable helper = terms_.add_helper(static_cast<State>(levels_));
       terms_.distribute(helper, std::move(term_),
@@ -200,6 +200,12 @@ FactorGraph lower(const Network& network, const std::function<std::optional<Read
 std::size_t FactorGraph::cells(std::span<const Variable> scope) const {
   return std::accumulate(scope.begin(), scope.end(), std::size_t{1},
                          [&](std::size_t product, Variable variable) { return product * sizes[variable]; });
+}
+
+std::size_t FactorGraph::cells_of_functions() const {
+  std::size_t total = 0;
+  for (const Factor& factor : factors) total += factor.function.empty() ? 0 : cells(factor.scope);
+  return total;
 }
 
 std::vector<Variable> FactorGraph::ancestral_order() const {

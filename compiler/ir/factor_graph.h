@@ -61,6 +61,8 @@ struct FactorGraph {
     return {literal.variable, ~literal.states & (~std::uint64_t{0} >> (64 - sizes[literal.variable]))};
   }
   [[nodiscard]] std::size_t cells(std::span<const Variable> scope) const;
+  /// Were they spelt out, with a cell for every state of the child.
+  [[nodiscard]] std::size_t cells_of_functions() const;
   /// Parents before children, and then the variables that no factor has.
   [[nodiscard]] std::vector<Variable> ancestral_order() const;
 };

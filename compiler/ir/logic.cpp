@@ -22,22 +22,25 @@ std::uint64_t true_states(const std::vector<double>& values) {
 }  // namespace
 
 bool LogicBuilder::define(const Node& node, Variable variable) {
-  if (node.states() != 2) return false;
-  if (const auto* function = std::get_if<Function>(&node.distribution)) {
-    const std::vector<double>& values = *function->state_values;
-    if (!is_logic(*function->value) || std::minmax(values[0], values[1]) != std::minmax(0.0, 1.0)) return false;
-    add(*function->value, Literal{variable, true_states(values)});
-    return true;
-  }
-  const auto* noisy = std::get_if<NoisyMax>(&node.distribution);
-  if (noisy == nullptr || !is_deterministic(*noisy)) return false;
-  std::vector<Literal> inputs;
-  inputs.reserve(noisy->causes.size());
-  for (const Cause& cause : noisy->causes) {
-    if (cause.levels[1] > 0) inputs.push_back(literal(*cause.active));
-  }
-  add(false, std::move(inputs), Literal{variable, std::uint64_t{1} << noisy->state_of_level[1]});
-  return true;
+  if (node.states() != 2 || !node.learnt.empty()) return false;
+  return match(
+      node.distribution, [](const Table&) { return false; },
+      [&](const NoisyMax& noisy) {
+        if (!is_deterministic(noisy)) return false;
+        std::vector<Literal> inputs;
+        inputs.reserve(noisy.causes.size());
+        for (const Cause& cause : noisy.causes) {
+          if (cause.levels[1] > 0) inputs.push_back(literal(*cause.active));
+        }
+        add(false, std::move(inputs), Literal{variable, std::uint64_t{1} << noisy.state_of_level[1]});
+        return true;
+      },
+      [&](const Function& function) {
+        const std::vector<double>& values = *function.state_values;
+        if (!is_logic(*function.value) || std::minmax(values[0], values[1]) != std::minmax(0.0, 1.0)) return false;
+        add(*function.value, Literal{variable, true_states(values)});
+        return true;
+      });
 }
 
 bool LogicBuilder::require(const Expr& condition) {

@@ -25,6 +25,11 @@ NameIndex index_nodes(const Network& network) {
   return NameIndex(std::move(names));
 }
 
+std::optional<std::size_t> find_caption(const Network& network, std::string_view name) {
+  const auto found = std::ranges::find(network.captions, name, &Caption::name);
+  return found == network.captions.end() ? std::nullopt : std::optional(found - network.captions.begin());
+}
+
 void sort_nodes(Network& network, Report& report) {
   enum class Mark : std::uint8_t { New, Open, Placed };
   std::vector<Mark> marks(network.nodes.size(), Mark::New);

@@ -10,6 +10,7 @@
 #include "compiler/ir/expr.h"
 #include "compiler/ir/unknowns.h"
 #include "compiler/support/error.h"
+#include "compiler/support/overloaded.h"
 
 namespace qbn {
 
@@ -48,6 +49,8 @@ struct Function {
   StateValues state_values;
 };
 
+/// The kinds of node. Code that must treat every kind uses `match`, so that a new kind does not compile until it
+/// is handled there. `std::get_if` is only for a short cut beside a way that serves all kinds.
 using Distribution = std::variant<Table, NoisyMax, Function>;
 
 struct Node {
@@ -97,10 +100,21 @@ struct Finding {
   Location location;
 };
 
+/// A node of the type `text`. It takes no part in inference: an answer spells it out from an assignment.
+struct Caption {
+  struct Piece {
+    ExprPtr condition;
+    std::string text;
+  };
+  std::string name;
+  std::vector<Piece> pieces;  ///< Those whose conditions hold are joined, in order.
+};
+
 struct Query {
   std::string name;
-  std::vector<NodeId> targets;  ///< Empty for all nodes.
+  std::vector<NodeId> targets;  ///< Empty for all nodes, unless there are captions.
   Location location;
+  std::vector<std::size_t> captions;
 };
 
 /// A claim about the solutions that also meet a condition.
@@ -120,6 +134,7 @@ struct Network {
   std::vector<Potential> potentials;
   std::vector<Query> queries;
   std::vector<Assertion> assertions;
+  std::vector<Caption> captions;
   std::vector<Notes> notes;  ///< By node, or empty.
   std::vector<SourcePtr> sources;
   SourceMap source_map;
@@ -164,6 +179,8 @@ struct Dynamics {
 
 /// Valid until the nodes change.
 NameIndex index_nodes(const Network& network);
+
+std::optional<std::size_t> find_caption(const Network& network, std::string_view name);
 
 /// Sets `order`, and reports each cycle.
 void sort_nodes(Network& network, Report& report);

@@ -38,7 +38,7 @@ double least_positive(std::span<const double> probabilities) {
 bool may_underflow(const NoisyMax& noisy) {
   double product = 1;
   for (const Cause& cause : noisy.causes) product *= least_positive(cause.levels);
-  return product < least_noisy_product;
+  return product < least_safe_product;
 }
 
 }  // namespace qbn

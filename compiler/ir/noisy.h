@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/ir/network.h"
+#include "compiler/support/underflow.h"
 
 namespace qbn {
 
@@ -18,9 +19,7 @@ double log_probability(const NoisyMax& noisy, State state, Assignment assignment
 
 double least_positive(std::span<const double> probabilities);
 
-/// A product above this has lost no digits.
-constexpr double least_noisy_product = 1e-290;
-/// Whether some row's product may fall below that.
+/// Whether some row's product may fall below `least_safe_product`.
 bool may_underflow(const NoisyMax& noisy);
 
 }  // namespace qbn

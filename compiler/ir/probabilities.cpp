@@ -72,6 +72,12 @@ bool is_deterministic(const NoisyMax& noisy) {
   });
 }
 
+bool follows_parents(const Node& node) {
+  return match(
+      node.distribution, [](const Table&) { return false; },
+      [](const NoisyMax& noisy) { return is_deterministic(noisy); }, [](const Function&) { return true; });
+}
+
 double combinations(const Network& network, std::span<const NodeId> nodes) {
   return std::accumulate(nodes.begin(), nodes.end(), 1.0,
                          [&](double product, NodeId node) { return product * network.nodes[node].states(); });

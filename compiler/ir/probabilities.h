@@ -33,6 +33,8 @@ void take_maximum(std::span<double> levels, std::span<const double> other);
 void noisy_max_row(const NoisyMax& noisy, Assignment assignment, std::span<double> row);
 
 bool is_deterministic(const NoisyMax& noisy);
+/// Whether its form says that its parents leave it one state. The numbers of a table are not looked at.
+bool follows_parents(const Node& node);
 
 /// The number of combinations of states, as a real because it can be astronomic.
 double combinations(const Network& network, std::span<const NodeId> nodes);

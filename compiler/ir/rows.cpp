@@ -4,18 +4,13 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "compiler/ir/probabilities.h"
 #include "compiler/support/limits.h"
 
 namespace qbn {
 namespace {
-
-template <class AnyNode>
-auto row_in(AnyNode& node, std::size_t row) {
-  if (auto* noisy = std::get_if<NoisyMax>(&node.distribution)) return std::span(noisy->causes[row].levels);
-  return std::span(std::get<Table>(node.distribution).probabilities).subspan(row * node.states(), node.states());
-}
 
 std::vector<std::string> cause_labels(const Network& slice, const NoisyMax& noisy) {
   std::vector<std::string> labels;
@@ -30,21 +25,52 @@ std::vector<std::string> cause_labels(const Network& slice, const NoisyMax& nois
   return labels;
 }
 
+std::vector<std::string> table_labels(const Network& slice, const Node& node, const Table& table) {
+  std::vector<std::string> labels;
+  if (!table.layers.empty()) {
+    for (std::size_t row = 0; row < row_count(node); ++row) labels.push_back(fmt::format("row {}", row + 1));
+    return labels;
+  }
+  labels.emplace_back();
+  for (const NodeId id : node.parents) {
+    const Node& parent = slice.nodes[id];
+    std::vector<std::string> longer;
+    for (const std::string& start : labels) {
+      for (const std::string& state : parent.domain->names())
+        longer.push_back(fmt::format("{}{}{}={}", start, start.empty() ? "" : ", ", parent.name, state));
+    }
+    labels = std::move(longer);
+  }
+  return labels;
+}
+
 }  // namespace
 
 std::size_t row_count(const Node& node) {
-  if (const auto* noisy = std::get_if<NoisyMax>(&node.distribution)) return noisy->causes.size();
-  const auto* table = std::get_if<Table>(&node.distribution);
-  return table == nullptr ? 0 : table->probabilities.size() / node.states();
+  return match(
+      node.distribution, [&](const Table& table) { return table.probabilities.size() / node.states(); },
+      [](const NoisyMax& noisy) { return noisy.causes.size(); }, [](const Function&) { return std::size_t{0}; });
 }
 
-std::span<double> row_of(Node& node, std::size_t row) { return row_in(node, row); }
-std::span<const double> row_of(const Node& node, std::size_t row) { return row_in(node, row); }
+std::span<const double> row_of(const Node& node, std::size_t row) {
+  using Numbers = std::span<const double>;
+  return match(
+      node.distribution,
+      [&](const Table& table) { return Numbers(table.probabilities).subspan(row * node.states(), node.states()); },
+      [&](const NoisyMax& noisy) { return Numbers(noisy.causes[row].levels); },
+      [](const Function&) { return Numbers(); });
+}
+
+std::span<double> row_of(Node& node, std::size_t row) {
+  const std::span<const double> numbers = row_of(std::as_const(node), row);
+  return {const_cast<double*>(numbers.data()), numbers.size()};
+}
 
 Location location_of_row(const Node& node, std::size_t row) {
-  if (const auto* noisy = std::get_if<NoisyMax>(&node.distribution)) return noisy->causes[row].location;
-  const std::vector<Location>& rows = std::get<Table>(node.distribution).rows;
-  return row < rows.size() ? rows[row] : node.location;
+  return match(
+      node.distribution, [&](const Table& table) { return row < table.rows.size() ? table.rows[row] : node.location; },
+      [&](const NoisyMax& noisy) { return noisy.causes[row].location; },
+      [&](const Function&) { return node.location; });
 }
 
 const OpenRow* open_row(const Node& node, std::size_t row) {
@@ -104,23 +130,10 @@ std::vector<std::int32_t> spread_table(const Network& slice, Node& node) {
 }
 
 std::vector<std::string> row_labels(const Network& slice, const Node& node) {
-  if (const auto* noisy = std::get_if<NoisyMax>(&node.distribution)) return cause_labels(slice, *noisy);
-  std::vector<std::string> labels;
-  if (!std::get<Table>(node.distribution).layers.empty()) {
-    for (std::size_t row = 0; row < row_count(node); ++row) labels.push_back(fmt::format("row {}", row + 1));
-    return labels;
-  }
-  labels.emplace_back();
-  for (const NodeId id : node.parents) {
-    const Node& parent = slice.nodes[id];
-    std::vector<std::string> longer;
-    for (const std::string& start : labels) {
-      for (const std::string& state : parent.domain->names())
-        longer.push_back(fmt::format("{}{}{}={}", start, start.empty() ? "" : ", ", parent.name, state));
-    }
-    labels = std::move(longer);
-  }
-  return labels;
+  return match(
+      node.distribution, [&](const Table& table) { return table_labels(slice, node, table); },
+      [&](const NoisyMax& noisy) { return cause_labels(slice, noisy); },
+      [](const Function&) { return std::vector<std::string>(); });
 }
 
 bool is_same_at_first(const Network& network, NodeId node) {

@@ -9,11 +9,6 @@
 namespace qbn::learn {
 namespace {
 
-bool follows_parents(const Node& node) {
-  const auto* noisy = std::get_if<NoisyMax>(&node.distribution);
-  return std::holds_alternative<Function>(node.distribution) || (noisy != nullptr && is_deterministic(*noisy));
-}
-
 /// Whether there are too few labels to anchor the states, so that the likelihood may have several peaks.
 bool is_barely_labelled(const Labels& labels, NodeId node) {
   constexpr double few = 10;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 namespace qbn {
 
 /// Lambdas as one visitor for std::visit.
@@ -10,5 +12,11 @@ struct Overloaded : Cases... {
 
 template <class... Cases>
 Overloaded(Cases...) -> Overloaded<Cases...>;
+
+/// Calls the handler that takes what the variant holds. It needs one for each alternative.
+template <class Variant, class... Handlers>
+decltype(auto) match(Variant& variant, Handlers... handlers) {
+  return std::visit(Overloaded{std::move(handlers)...}, variant);
+}
 
 }  // namespace qbn

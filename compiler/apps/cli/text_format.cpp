@@ -48,7 +48,7 @@ class TextFormat final : public Format {
         widths_(column_widths()),
         states_(network, heading.body == Body::Assignment ? heading.nodes : std::span<const NodeId>{},
                 [&](std::size_t i, const Node& node, State state) {
-                  const bool last = i + 1 == heading.nodes.size() && heading.numbers.empty();
+                  const bool last = i + 1 == heading.nodes.size() && heading.numbers.empty() && heading.texts.empty();
                   if (widths_.empty())
                     return printable(node.name + "=" + node.domain->name(state)) + (last ? "" : "  ");
                   return padded(node.domain->name(state), last ? 0 : widths_[i]);
@@ -66,6 +66,7 @@ class TextFormat final : public Format {
     for (const std::string& name : heading.kept) names += padded(name + "  ", number_width);
     for (std::size_t i = 0; i < widths_.size(); ++i) names += padded(network.nodes[heading.nodes[i]].name, widths_[i]);
     for (const std::string& name : heading.numbers) names += padded(spaced(name) + "  ", number_width);
+    for (const std::string& name : heading.texts) names += name + "  ";
     header += styled(trim(names), bold) + "\n";
   }
 
@@ -152,9 +153,15 @@ class TextFormat final : public Format {
       const double value = line.numbers[i];
       const bool is_probability = name == "probability";
       const std::string text = is_probability ? probability_text(value) : figure_text(value);
-      if (widths_.empty()) out.add(fmt::format("({} {})", spaced(name), text));
-      if (!widths_.empty()) out.add(is_probability ? with_bar(text, value, number_width) : text);
+      if (widths_.empty()) {
+        out.add(fmt::format("({} {}){}", spaced(name), text, line.texts.empty() ? "" : "  "));
+      } else if (!line.texts.empty()) {
+        out.add(padded(text + "  ", std::max(number_width, name.size() + gap)));
+      } else {
+        out.add(is_probability ? with_bar(text, value, number_width) : text);
+      }
     }
+    for (const std::string& text : line.texts) out.add((&text == line.texts.data() ? "" : "  ") + printable(text));
     out.add('\n');
   }
 

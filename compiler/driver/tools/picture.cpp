@@ -85,9 +85,15 @@ class Painter {
   }
 
   static std::string_view shape_of(const Node& node) {
-    if (const NoisyMax* logic = or_or_gate(node)) return logic->kind == NoisyMax::Kind::Gate ? "point" : "ellipse";
-    const auto* function = std::get_if<Function>(&node.distribution);
-    return function != nullptr && function->value->operation == Operation::AtMostOne ? "hexagon" : "";
+    using Kind = NoisyMax::Kind;
+    return match(
+        node.distribution, [](const Table&) -> std::string_view { return ""; },
+        [](const NoisyMax& noisy) -> std::string_view {
+          return noisy.kind == Kind::Gate ? "point" : noisy.kind == Kind::Or ? "ellipse" : "";
+        },
+        [](const Function& function) -> std::string_view {
+          return function.value->operation == Operation::AtMostOne ? "hexagon" : "";
+        });
   }
 
   void paint_node(NodeId id, std::size_t first_state) {

@@ -25,6 +25,14 @@ const Routine* network_of(const Statement& use, const Scope& scope) {
   return routine != nullptr && routine->statement->kind == Kind::Network ? routine : nullptr;
 }
 
+bool declares_text(const Statement& node, const Scope& scope) {
+  const ast::Expression& type = node.expressions[0];
+  if (type.kind != ast::Expression::Kind::Name || type.text != "text" || !node.is_function) return false;
+  const Found found = look_up(scope, type.text, type.location);
+  return found.variable == nullptr &&
+         (found.binding == nullptr || std::holds_alternative<Family*>(found.binding->meaning));
+}
+
 [[noreturn]] void declared_twice(std::string_view name, Location again, Location first) {
   if (again.source == first.source && again.offset == first.offset) {
     fail(again, "this declares '{}' more than once; give each its own index", name);
@@ -207,6 +215,13 @@ void Declarations::run(const Statement& statement, const Scope& scope, const Own
     case Kind::Node: {
       if (nodes.size() == limits::nodes) exceed(statement.location, limits::nodes, "nodes");
       Member& member = add_member(statement, scope, owner);
+      if (declares_text(statement, scope)) {
+        if (evaluator_.dynamic) fail(statement.location, "text is for static networks, whose files end in .qbn");
+        // It can only be named in a question, which finds it by this.
+        member.value = evaluator_.types().constant(member.name, member.location);
+        captions.emplace_back(&member, Placed{&statement, &scope});
+        break;
+      }
       member.node = NodeId(nodes.size() * (evaluator_.dynamic ? 2 : 1));
       member.type = {Deferred::Kind::Type, statement.expressions.data(), &scope, member.name};
       nodes.emplace_back(&member, Placed{&statement, &scope});

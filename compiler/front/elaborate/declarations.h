@@ -35,6 +35,7 @@ class Declarations {
   std::vector<SourcePtr> sources;
   std::vector<std::pair<Member*, Placed>> nodes;  ///< Those of foreign models have no statement.
   std::vector<ForeignModel> foreign_models;
+  std::vector<std::pair<Member*, Placed>> captions;
   std::vector<Placed> observations;
   std::vector<Placed> weights;
   std::vector<Placed> assertions;

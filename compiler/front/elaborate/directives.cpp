@@ -19,9 +19,29 @@ std::string text_of(const Placed& placed) {
   return variables.empty() ? std::string(written) : fmt::format("{} (with {})", written, listing(variables));
 }
 
+/// A node stands for the name of its state, and a list for its items in turn.
+void add_pieces(const Value& value, const ExprPtr& condition, Caption& caption) {
+  const auto and_also = [&](ExprPtr more) { return make_expr(Operation::And, {condition, std::move(more)}); };
+  if (is_collection(value)) {
+    for (const Value& item : items_of(value)) add_pieces(item, condition, caption);
+  } else if (const auto* choice = value.as<Choice>()) {
+    add_pieces(choice->yes, and_also(choice->condition), caption);
+    if (!is_collection(choice->no) || length_of(choice->no) > 0)
+      add_pieces(choice->no, and_also(make_not(choice->condition)), caption);
+  } else if (const auto* node = value.as<Formula>(); node != nullptr && node->type) {
+    const Domain& states = *node->type->domain;
+    for (State state = 0; state < states.size(); ++state)
+      caption.pieces.push_back({and_also(make_state_test(node->expr->node, states.size(), state)), states.name(state)});
+  } else {
+    if (!is_constant_scalar(value))
+      mismatch(value, "a piece of text: a name, a number, a node, or an if or list of those");
+    caption.pieces.push_back({condition, spelling_of(value)});
+  }
+}
+
 /// `by_name` is filled when first needed.
-void add_targets(const Value& value, const Network& network, std::vector<NodeId>& by_name,
-                 std::vector<NodeId>& targets) {
+void add_targets(const Value& value, const Network& network, std::vector<NodeId>& by_name, Query& query) {
+  std::vector<NodeId>& targets = query.targets;
   const auto name_of = [&](NodeId node) -> const std::string& { return network.nodes[node].name; };
   std::vector<Value> items;
   flatten(value, items);
@@ -33,6 +53,8 @@ void add_targets(const Value& value, const Network& network, std::vector<NodeId>
       };
       const auto first = targets.insert(targets.end(), from('.'), from('.' + 1));
       std::sort(first, targets.end());
+    } else if (const auto caption = item.is<Symbol>() ? find_caption(network, item.as<Symbol>()->name) : std::nullopt) {
+      query.captions.push_back(*caption);
     } else {
       if (!item.is<Formula>() || !item.as<Formula>()->type) mismatch(item, "a node");
       targets.push_back(item.as<Formula>()->expr->node);
@@ -48,9 +70,10 @@ Query read_query(const Placed& placed, const Network& network, Evaluator& evalua
   Query query{written.text, {}, written.location};
   std::vector<NodeId> by_name;
   for (const ast::Expression& operand : written.operands) {
-    add_targets(evaluator.evaluate(operand, *placed.scope), network, by_name, query.targets);
+    add_targets(evaluator.evaluate(operand, *placed.scope), network, by_name, query);
   }
-  if (query.targets.empty() && !written.operands.empty()) fail(written.location, "this question is about no nodes");
+  if (query.targets.empty() && query.captions.empty() && !written.operands.empty())
+    fail(written.location, "this question is about no nodes");
   remove_repeats(query.targets);
   return query;
 }
@@ -109,6 +132,12 @@ void add_directives(const Declarations& declarations, Evaluator& evaluator, Netw
       network.observations.push_back(
           {condition, written.location,
            fixed ? describe(network, {{fixed->first}}, {{fixed->second}}) : text_of(placed)});
+    });
+  }
+  for (const auto& [member, placed] : declarations.captions) {
+    Caption& caption = network.captions.emplace_back(Caption{member->name});
+    report.attempt([&, placed = placed] {
+      add_pieces(evaluator.evaluate(placed.statement->expressions[1], *placed.scope), make_constant(1), caption);
     });
   }
   for (const Placed& placed : declarations.queries) {

@@ -7,27 +7,36 @@ namespace qbn::decision {
 Branching::Branching(const Network& slice, std::vector<NodeId> order) : slice_(slice), order_(std::move(order)) {
   for (const NodeId id : order_) {
     Level& level = levels_.emplace_back(Level{&slice.nodes[id]});
-    const auto* table = std::get_if<Table>(&level.node->distribution);
-    level.by_row.resize(table != nullptr ? table->rows.size() : 1);
-    if (const auto* function = std::get_if<Function>(&level.node->distribution))
-      level.state_of = &finders_.try_emplace(function->state_values.get(), *function->state_values).first->second;
+    level.by_row.resize(1);
+    match(
+        level.node->distribution, [&](const Table& table) { level.by_row.resize(table.rows.size()); },
+        [](const NoisyMax&) {},
+        [&](const Function& function) {
+          level.state_of = &finders_.try_emplace(function.state_values.get(), *function.state_values).first->second;
+        });
   }
 }
 
 void Branching::enter(Level& level, std::span<State> assignment) const {
   const Node& node = *level.node;
-  const auto* table = std::get_if<Table>(&node.distribution);
-  Options& options = level.by_row[table != nullptr ? find_row(slice_, node.parents, table->layers, assignment) : 0];
-  if (level.state_of != nullptr) {
-    options = {{(*level.state_of)(evaluate(*std::get<Function>(node.distribution).value, assignment)), 1}};
-  } else if (table == nullptr || options.empty()) {
+  const auto list = [&](Options& options) -> Options& {
     options.clear();
     const std::vector<double> row = dense_row(slice_, node, assignment);
     for (State state = 0; state < node.states(); ++state) {
       if (row[state] > 0) options.emplace_back(state, row[state]);
     }
-  }
-  level.left = options;
+    return options;
+  };
+  level.left = match(
+      node.distribution,
+      [&](const Table& table) -> Options& {
+        Options& known = level.by_row[find_row(slice_, node.parents, table.layers, assignment)];
+        return known.empty() ? list(known) : known;
+      },
+      [&](const NoisyMax&) -> Options& { return list(level.by_row[0]); },
+      [&](const Function& function) -> Options& {
+        return level.by_row[0] = {{(*level.state_of)(evaluate(*function.value, assignment)), 1}};
+      });
 }
 
 void Branching::for_each(std::span<State> assignment, const std::function<void(double)>& visit) {

@@ -11,7 +11,7 @@ namespace qbn::decision {
 
 struct Outcome {
   std::int32_t next;
-  std::int32_t sight;  ///< What the sensors show; see World::sights.
+  std::int32_t observation;  ///< What the sensors show; see Pomdp::observations.
   double probability;
   double reward;
   bool is_goal;
@@ -32,16 +32,16 @@ enum class Reading : std::uint8_t {
   AsTrialGoesOn,  ///< It says only that it was allowed, and the trial has not ended.
 };
 
-class World {
+class Pomdp {
  public:
   /// `until` is a condition on a slice that ends a trial as the goal does, or null.
-  World(const Network& network, const ExprPtr& until);
+  Pomdp(const Network& network, const ExprPtr& until);
 
   const Network& network;
   const Agent& agent;
   std::int32_t states = 0;
   State actions;
-  std::vector<std::vector<State>> sights;
+  std::vector<std::vector<State>> observations;
   double least_reward = 0;
   double largest_reward = 0;
 
@@ -75,7 +75,7 @@ class World {
 
   std::vector<NodeId> carried_;
   Network forgetful_;
-  std::map<std::vector<State>, std::int32_t> sight_numbers_;
+  std::map<std::vector<State>, std::int32_t> observation_numbers_;
   std::vector<double> priors_;
   std::vector<Outcome> outcomes_;
   std::vector<std::size_t> starts_{0};

@@ -22,12 +22,6 @@ constexpr std::ptrdiff_t most_shared_sets = 256;
 
 }  // namespace
 
-std::size_t cells_of_functions(const FactorGraph& graph) {
-  std::size_t cells = 0;
-  for (const Factor& factor : graph.factors) cells += factor.function.empty() ? 0 : graph.cells(factor.scope);
-  return cells;
-}
-
 BatchPlanner::BatchPlanner(const Task& task, Kernels& kernels, const Propagator& base, std::vector<NodeId> columns)
     : task_(task),
       base_(base),
@@ -112,7 +106,7 @@ void BatchPlanner::consider(const Blanks& blanks, double rows, double seconds_al
   if (rows < vector_lanes / 4.0 || plans_.size() == most_plans) return;
   // A shared plan spells functions out, with a cell for every state.
   constexpr std::size_t most_spelt_out = 20'000'000;
-  if (cells_of_functions(task_.graph) > most_spelt_out) return;
+  if (task_.graph.cells_of_functions() > most_spelt_out) return;
   std::vector<Column> columns;
   for (std::size_t c = 0; c < blanks.size(); ++c) columns.push_back({static_cast<Variable>(columns_[c]), blanks[c]});
   Problem problem = reduce(task_, base_, {}, std::move(columns));

@@ -11,9 +11,6 @@
 
 namespace qbn::elimination {
 
-/// With a cell for every state of the child.
-std::size_t cells_of_functions(const FactorGraph& graph);
-
 /// Some rows, and the plan that each is to use.
 struct Batch {
   std::span<const State> cells;  ///< By row and then column.

@@ -10,6 +10,7 @@
 // Dense tables share one list of terms among their groups; sparse ones list only what is not zero.
 #pragma once
 
+#include "compiler/support/underflow.h"
 #include "runtime/program.h"
 
 namespace qbn::elimination {
@@ -46,8 +47,6 @@ enum Header : std::uint8_t { Scale, Exponent, LeastPositive, HeaderCells };
 
 /// The answers have a lane for each row, and the normalised results follow these.
 enum AnswerSlot : std::uint8_t { LogEvidence, LeastProduct, AnswerSlots };
-/// A product below this may have lost digits, and the case must be redone in logarithms.
-constexpr double underflow_threshold = 0x1p-900;
 
 /// Buffers: steps, lists, constants, work, evidence, answers. `run` takes the first step's word and
 /// the end. `rows` is 1 or `vector_lanes`; with 1, constants and work are the same buffer.

@@ -44,7 +44,7 @@ class Machine {
   void run(const Plan& plan, const Code& code);
 
   [[nodiscard]] bool underflowed(const Plan& plan, int row) const {
-    return !(answers_[LeastProduct * plan.rows + row] >= underflow_threshold);
+    return !(answers_[LeastProduct * plan.rows + row] >= least_safe_product);
   }
   [[nodiscard]] double log_evidence(const Plan& plan, int row) const {
     return answers_[row] + plan.problem.log_constant;

@@ -1,9 +1,9 @@
 #include "compiler/infer/emit/case_program.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <limits>
-#include <numbers>
 
 #include "compiler/infer/emit/listed_case.h"
 #include "runtime/math.h"
@@ -26,7 +26,7 @@ class CaseWriter {
     auto& words = steps_[0].constants.words;
     input_states_ = words.size();
     for (const NodeId node : series.columns) words.push_back(series.network.nodes[node].states());
-    may_underflow_ = dynamic_ || steps_[0].least_product <= temporal::least_safe_product;
+    may_underflow_ = dynamic_ || steps_[0].least_product <= least_safe_product;
     if (may_underflow_ && logarithms) add(Arithmetic::Logarithms);
   }
 
@@ -100,10 +100,9 @@ class CaseWriter {
       b_.store(work_, i, temporal::BeliefSlot, runtime::log(b_.load(work_, i, temporal::BeliefSlot)));
     });
     if (dynamic_)
-      return temporal::least_safe_product <
-             fold_min(b_.load(work_, 0, temporal::LeastForward, 8)) * steps_[0].least_product;
+      return least_safe_product < fold_min(b_.load(work_, 0, temporal::LeastForward, 8)) * steps_[0].least_product;
     // No table has a cell above 1, so underflow loses about 2^-1000 at most, and here nothing comes after it.
-    constexpr double least_evidence = -500 * std::numbers::ln2;
+    const double least_evidence = std::log(least_safe_factor);
     return may_underflow_ ? least_evidence + steps_[0].log_constant < b_.load(values_, 0, 0) : real(0) < 1;
   }
 

@@ -68,7 +68,7 @@ bool is_better_listed(const Network& network) {
   constexpr std::size_t most_factors = 1000;
   constexpr std::size_t most_spelt_out = 500'000;
   const FactorGraph graph = lower_to_factors(network, Reading::Probabilities);
-  return graph.factors.size() > most_factors || elimination::cells_of_functions(graph) > most_spelt_out;
+  return graph.factors.size() > most_factors || graph.cells_of_functions() > most_spelt_out;
 }
 
 temporal::StepProgram write_listed_case(const temporal::Series& series, Arithmetic arithmetic) {
@@ -115,7 +115,7 @@ temporal::StepProgram write_listed_case(const temporal::Series& series, Arithmet
     });
     b.store(values, 0, elimination::LeastProduct, real(1));
     b.call(run, {steps.first, steps.second});
-    const Value is_sound = elimination::underflow_threshold <= b.load(values, 0, elimination::LeastProduct);
+    const Value is_sound = least_safe_product <= b.load(values, 0, elimination::LeastProduct);
     b.store(values, 0, elimination::LeastProduct, real(1));
     // The answers came in the order of the plan, so they are put aside and then sorted out.
     b.loop(0, plan.answers_size, 1, [&](Value i) { b.store(work, i, answers, b.load(values, i, 0)); });

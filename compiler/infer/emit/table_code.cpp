@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <functional>
 #include <limits>
 #include <map>
@@ -152,7 +153,8 @@ Value TableCode::normalise(View& table, Buffer to, Value base, bool exponentiate
 void TableCode::refresh(View& table, const std::function<void(Value)>& on_rescaling) {
   const Value sum = fold_add(reduce(table, runtime::operator+, std::identity{}));
   for (Value& value : table.cells) value = b_.variable(value);
-  constexpr double faint = 0x1p-200;
+  // Four such messages still have a safe product.
+  const double faint = std::sqrt(least_safe_factor);
   b_.when(sum < faint, [&] {
     const Value divisor = max(sum, std::numeric_limits<double>::min());
     on_rescaling(divisor);

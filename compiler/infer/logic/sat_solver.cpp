@@ -23,7 +23,7 @@ class SatSolver::Clauses final : public BitSink, CaDiCaL::Terminator {
     add({fresh()});
   }
 
-  CaDiCaL::SatSolver sat;
+  CaDiCaL::Solver sat;
   std::map<Rule, Bit> keys;
   Bit count = 0;
 

@@ -54,26 +54,29 @@ std::vector<Form> forms_of(const Model& model) {
     std::ranges::copy_if(node.parents, std::back_inserter(form.parents),
                          [&](NodeId parent) { return !model.is_constant(parent); });
     const double rows = combinations(network, form.parents);
-    const auto* table = std::get_if<Table>(&node.distribution);
-    const auto* noisy = std::get_if<NoisyMax>(&node.distribution);
-    if (table == nullptr && (noisy == nullptr || is_deterministic(*noisy))) {
-      form.kind = Form::Kind::Certain;
-      const auto* function = std::get_if<Function>(&node.distribution);
-      if (function != nullptr && rows <= 16 * most_table_rows &&
-          static_cast<double>(function->value->size) > 6 + rows / 64) {
-        const StateOfValue state_of(*function->state_values);
-        for_each_combination(network, form.parents, assignment,
-                             [&] { form.states.push_back(state_of(evaluate(*function->value, assignment))); });
-      }
-    } else if (noisy != nullptr && (rows > most_noisy_rows || may_underflow(*noisy))) {
-      form.kind = Form::Kind::Noisy;
-    } else if (table != nullptr && !table->layers.empty() &&
-               rows > std::max<double>(most_table_rows, static_cast<double>(table->rows.size()))) {
-      form.walks = true;
-      form.probabilities = table->probabilities;
-    } else {
-      form.probabilities = dense_table(network, node, form.parents, assignment);
-    }
+    const auto spell_out = [&] { form.probabilities = dense_table(network, node, form.parents, assignment); };
+    match(
+        node.distribution,
+        [&](const Table& table) {
+          form.walks =
+              !table.layers.empty() && rows > std::max<double>(most_table_rows, static_cast<double>(table.rows.size()));
+          if (form.walks) form.probabilities = table.probabilities;
+          if (!form.walks) spell_out();
+        },
+        [&](const NoisyMax& noisy) {
+          form.kind = is_deterministic(noisy)                          ? Form::Kind::Certain
+                      : rows > most_noisy_rows || may_underflow(noisy) ? Form::Kind::Noisy
+                                                                       : Form::Kind::Rows;
+          if (form.kind == Form::Kind::Rows) spell_out();
+        },
+        [&](const Function& function) {
+          form.kind = Form::Kind::Certain;
+          // Its states are looked up where that takes fewer instructions than its formula.
+          if (rows > 16 * most_table_rows || static_cast<double>(function.value->size) <= 6 + rows / 64) return;
+          const StateOfValue state_of(*function.state_values);
+          for_each_combination(network, form.parents, assignment,
+                               [&] { form.states.push_back(state_of(evaluate(*function.value, assignment))); });
+        });
     form.rows = form.probabilities.size() / node.states();
     if (form.rows > 0 && std::ranges::all_of(form.probabilities, [](double p) { return p == 0 || p == 1; })) {
       form.kind = Form::Kind::Certain;
@@ -111,11 +114,16 @@ Value NodeCode::row(NodeId node, const Form& form) {
 }
 
 Value NodeCode::certain_state(NodeId node, const Form& form) {
-  if (!form.states.empty())
+  const auto listed = [&] {
     return look_up(&form, Use::States, form.states.size(), row(node, form), [&] { return form.states; });
-  const Distribution& distribution = model_.network.nodes[node].distribution;
-  if (const auto* function = std::get_if<Function>(&distribution)) return state_of_value(*function);
-  const auto& noisy = std::get<NoisyMax>(distribution);
+  };
+  return match(
+      model_.network.nodes[node].distribution, [&](const Table&) { return listed(); },
+      [&](const NoisyMax& noisy) { return form.states.empty() ? highest_level(noisy) : listed(); },
+      [&](const Function& function) { return form.states.empty() ? state_of_value(function) : listed(); });
+}
+
+Value NodeCode::highest_level(const NoisyMax& noisy) {
   std::vector<Value> reached(noisy.state_of_level.size());
   for (const Cause& cause : noisy.causes) {
     const std::size_t level = std::ranges::max_element(cause.levels) - cause.levels.begin();

@@ -64,6 +64,8 @@ class NodeCode {
   Value truth(const Expr& expr);
   Value number(const Expr& expr);
   Value lookup_truth(const Expr& expr);
+  /// The state of a node whose causes are all certain.
+  Value highest_level(const NoisyMax& noisy);
   Value state_of_value(const Function& function);
 
   Builder& b_;

@@ -23,9 +23,6 @@ enum class Job : std::uint8_t { Filter, Evidence, Smooth, Counts, Viterbi, Sampl
 
 constexpr bool looks_ahead(Job job) { return job >= Job::Smooth; }
 
-/// A product of probabilities above this has lost no digits.
-constexpr double least_safe_product = 0x1p-960;
-
 struct Series {
   const Network& network;
   Job job;
