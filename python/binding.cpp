@@ -167,6 +167,7 @@ void bind_requests(nb::module_& m) {
       .def_rw("encoding", &Request::encoding)
       .def_rw("keep", &Request::keep)
       .def_rw("by", &Request::by)
+      .def_rw("given", &Request::given)
       .def_rw("steps", &Request::steps)
       .def_rw("method", &Request::method)
       .def_rw("samples", &Request::samples)

@@ -18,6 +18,7 @@ class Request:
     encoding: str
     keep: _Names
     by: str
+    given: _Names
     neural: object
     threads: int
     def __init__(self, progress: Callable[[float], object] | None) -> None: ...

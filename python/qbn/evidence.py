@@ -16,7 +16,9 @@ from qbn.requests import READING
 Case = Mapping[str, object] | list[str] | None
 """States by node, or conditions. A single condition and a frame's row will do too."""
 
-_CASES = (dict, list, tuple, Mapping, pd.Series)
+# A dict comes first, as it is much the quickest to test for.
+_BY_NODE = (dict, Mapping, pd.Series)
+_CASES = (*_BY_NODE, list, tuple)
 _DATA_FILE = re.compile(r"\.(csv|tsv|txt|evid)(\.gz)?$", re.IGNORECASE)
 _AT_STEP = re.compile(r"(.+)\[\s*([0-9]+)\s*\]")
 
@@ -62,33 +64,31 @@ def _observe_any(model: _core.Model, node: int, step: str, states: list[int]) ->
         model.observe_text(_finding(model, node, step, "|".join(names[state] for state in states)))
 
 
-def _split(model: _core.Model, option: str, evidence: Any) -> tuple[list[tuple[Place, Any]], list[str]]:
-    """Into values by place, and texts for the library to read."""
-    if isinstance(evidence, (dict, Mapping, pd.Series)):
-        return [(_place_of(model, str(name)), value) for name, value in evidence.items()], []
-    texts = arguments.listed(evidence)
-    if hasattr(evidence, "columns") or not all(isinstance(text, str) for text in texts):
-        raise arguments.refusal(option, "a dict by node, or strings such as 'x=low'", evidence)
-    return [], texts
+def _by_place(model: _core.Model, option: str, values: Any) -> list[tuple[Place, Any]]:
+    if not isinstance(values, _BY_NODE):
+        raise arguments.refusal(option, "a dict by node", values)
+    return [(_place_of(model, str(name)), value) for name, value in values.items()]
 
 
 def _observe(model: _core.Model, option: str, evidence: object) -> None:
-    values, conditions = _split(model, option, evidence)
-    for (node, step), value in values:
+    if not isinstance(evidence, _BY_NODE):
+        for condition in arguments.listed(evidence):
+            if not isinstance(condition, str) or hasattr(evidence, "columns"):
+                raise arguments.refusal(option, "a dict by node, or conditions such as 'x != low'", evidence)
+            model.observe_text(condition)
+        return
+    for (node, step), value in _by_place(model, option, evidence):
         if (state := state_of(model, node, value)) == UNOBSERVED:
             continue
         if state == SEVERAL or step:
             _observe_any(model, node, step, members_of(model, node, value) if state == SEVERAL else [state])
         else:
             model.observe(node, state)
-    for condition in conditions:
-        model.observe_text(condition)
 
 
 def _intervene(model: _core.Model, interventions: object) -> None:
-    values, findings = _split(model, "do", interventions)
     done = set()
-    for (node, step), value in values:
+    for (node, step), value in _by_place(model, "do", interventions):
         name, state = model.name(node) + step, state_of(model, node, value)
         if state < 0:
             raise arguments.refusal(f"do's value for {name}", "one state", value)
@@ -99,13 +99,10 @@ def _intervene(model: _core.Model, interventions: object) -> None:
             model.intervene_text(_finding(model, node, step, f'"{model.states(node)[state]}"'))
         else:
             model.intervene(node, state)
-    for finding in findings:
-        model.intervene_text(finding)
 
 
 def _weigh(model: _core.Model, likelihoods: object) -> None:
-    values, findings = _split(model, "likelihood", likelihoods)
-    for (node, step), value in values:
+    for (node, step), value in _by_place(model, "likelihood", likelihoods):
         name = model.name(node)
         listed = in_order(name, model.states(node), value)
         if not isinstance(listed, list | tuple | np.ndarray | pd.Series):
@@ -115,8 +112,6 @@ def _weigh(model: _core.Model, likelihoods: object) -> None:
             for weight in listed
         ]
         _add_likelihood(model, node, step, weights)
-    for finding in findings:
-        model.add_likelihood_text(finding)
 
 
 def with_evidence(model: _core.Model, options: Mapping[str, Any]) -> _core.Model:

@@ -15,8 +15,8 @@ class Options(TypedDict, total=False):
     only: str | Iterable[str]
     observe: Mapping[str, object] | str | Iterable[str]
     """Evidence that holds for every row. A string is any condition."""
-    do: Mapping[str, object] | str | Iterable[str]
-    likelihood: Mapping[str, Sequence[float] | Mapping[Any, float]] | str | Iterable[str]
+    do: Mapping[str, object]
+    likelihood: Mapping[str, Sequence[float] | Mapping[Any, float]]
     method: Literal["exact", "ancestral", "weighted", "gibbs", "neural", "neural-weighted", "policy"]
     samples: int
     cycles: int
@@ -109,7 +109,9 @@ def make_request(question: str | None, options: Mapping[str, Any]) -> _core.Requ
     request = _core.Request(progress)
     request.queries = [] if question is None else [question]
     request.threads = len(os.sched_getaffinity(0))
-    for name, value in options.items():
-        if name in _FIELDS:
-            setattr(request.neural if hasattr(request.neural, name) else request, name, _FIELDS[name](name, value))
+    if fields := [name for name in options if name in _FIELDS]:
+        # The library can then refuse one that does not apply, even at its default.
+        request.given = [name.replace("random_order", "order") for name in fields]
+    for name in fields:
+        setattr(request.neural if hasattr(request.neural, name) else request, name, _FIELDS[name](name, options[name]))
     return request

@@ -141,6 +141,7 @@ WRONG_CALLS: list[tuple[str, Callable[[Any], object]]] = [
     ("a weight of sky", lambda m: m.marginals(likelihood={"sky": ["a", "b"]})),
     ("must be one state", lambda m: m.marginals(do={"sky": {"sunny", "cloudy"}})),
     ("do names sky twice", lambda m: m.marginals(do={"sky": "sunny", "SKY": "cloudy"})),
+    ("do must be a dict", lambda m: m.marginals(do=["sky"])),
     ("one case", lambda m: m.solutions(ROW)),
     ("question must be", lambda m: m.ask(None)),
     ("prior must be", lambda m: m.fit(ROW, prior="1")),
@@ -152,7 +153,7 @@ WRONG_CALLS: list[tuple[str, Callable[[Any], object]]] = [
     ("do= is not for fit", lambda m: m.fit(ROW, do={"rain": True})),
     ("trials= is not for draw", lambda m: m.draw(trials=3)),
     ("only= is not for controller", lambda m: m.controller(only="sky")),
-    ("beta", lambda m: m.marginals(beta=3)),
+    ("beta", lambda m: m.marginals(beta=2)),
 ]
 
 
@@ -167,3 +168,12 @@ def test_what_a_dynamic_model_cannot_take(umbrella: qbn.Model) -> None:
         umbrella.mpe(pd.DataFrame({"id": [1], "umbrella": [True]}), keep="id")
     with pytest.raises(qbn.WrongCall, match="one state"):
         umbrella.follow("umbrella").step({"umbrella": {True, False}})
+
+
+def test_a_set_is_not_taken_for_a_state_with_a_bar_in_its_name() -> None:
+    model = qbn.Model()
+    model.add_node("c=y", ["a", "b", "a|b"], table=[0.1, 0.3, 0.6])
+    model.add_node('say "hi"', ["x == 1", "y && z", "w"], table=[0.1, 0.3, 0.6])
+    found = model.marginals({"c=y": {"a", "b"}, 'say "hi"': {"x == 1", "y && z"}})
+    for states in found.values():
+        assert list(states.values()) == pytest.approx([0.25, 0.75, 0])
