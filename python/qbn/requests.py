@@ -16,7 +16,7 @@ class Options(TypedDict, total=False):
     observe: Mapping[str, object] | str | Iterable[str]
     """Evidence that holds for every row. A string is any condition."""
     do: Mapping[str, object]
-    likelihood: Mapping[str, Sequence[float] | Mapping[Any, float]]
+    likelihood: Mapping[str, Iterable[float] | Mapping[Any, float]]
     method: Literal["exact", "ancestral", "weighted", "gibbs", "neural", "neural-weighted", "policy"]
     samples: int
     cycles: int
