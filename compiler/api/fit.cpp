@@ -223,7 +223,7 @@ LoadedModel Learner::fill_in(const std::string& path) const {
 // replaced the numbers that those gave, the text refuses them and must do without.
 LoadedModel Learner::read(const SourcePtr& text) const {
   Loading loading = loading_;
-  loading.reads_fitted_blocks = true;
+  loading.fitted_blocks_must_fit = true;
   std::erase_if(loading.definitions, [&](const std::string& each) { return !is_for_import(each); });
   try {
     return parse_model(text, loading);

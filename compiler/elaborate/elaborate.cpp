@@ -156,7 +156,8 @@ Network elaborate_model(SourcePtr source, const Loading& loading, bool dynamic, 
     refuse_cancelled_params(source, loading, model, blocks, report);
     for (const ast::Statement* block : blocks) {
       if (!report.failed())
-        report.attempt([&] { apply_fitted_block(block->expressions[0], model, loading.reads_fitted_blocks, report); });
+        report.attempt(
+            [&] { apply_fitted_block(block->expressions[0], model, loading.fitted_blocks_must_fit, report); });
     }
   });
 }

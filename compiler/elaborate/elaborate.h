@@ -11,8 +11,9 @@ namespace qbn {
 struct Loading {
   std::vector<std::string> definitions;  ///< "name=expression", each replacing a param.
   std::function<SourcePtr(const std::string& path, Location named_at)> read_import = read_source;
-  bool reads_fitted_blocks = true;
-  /// If set, written fractions are open to learning, except in these constants.
+  /// Otherwise what no longer fits the model is left out of a `fitted` block, with a warning.
+  bool fitted_blocks_must_fit = true;
+  /// If set, written fractions are open to learning, except in these constants, and no block is applied.
   const std::set<Unlearnable>* refit = nullptr;
 };
 

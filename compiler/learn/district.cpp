@@ -60,30 +60,35 @@ class RankTest {
   void add_rows(const std::function<bool(Variable)>& is_shown, double most = std::numeric_limits<double>::infinity()) {
     for (std::size_t row = 0; static_cast<double>(row) < most && space_.rank() < columns_.size(); ++row) {
       runtime::poll();
-      for (const auto& [variable, own] : own_numbers_) {
-        for (const Term weight : weights_[own]) polynomial_.set(weight, is_shown(variable) ? random() : 1);
-      }
-      if (!space_.add(polynomial_.gradient(sum_, columns_))) return;
+      if (!space_.add(random_row(is_shown))) return;
     }
   }
 
-  [[nodiscard]] std::vector<Verdict> verdicts() const {
+  [[nodiscard]] std::vector<Verdict> verdicts() {
+    const std::vector<Residue> with_all_shown = random_row([](Variable) { return true; });
     std::vector<Verdict> all;
     std::size_t column = 0;
     for (const std::size_t block : district_.blocks) {
-      bool is_silent = true;
+      bool is_unused = true;
       bool is_fixed = true;
       for (const std::size_t end = column + parameters_.blocks()[block].size - 1; column < end; ++column) {
-        is_silent = is_silent && space_.is_zero_in(column);
+        is_unused = is_unused && with_all_shown[column] == 0;
         is_fixed = is_fixed && space_.has_axis(column);
       }
-      all.push_back(is_fixed ? Verdict::Determined : is_silent ? Verdict::Silent : Verdict::Undetermined);
+      all.push_back(is_fixed ? Verdict::Determined : is_unused ? Verdict::Unused : Verdict::Undetermined);
     }
     return all;
   }
 
  private:
   Residue random() { return random_residue(0, draws_++); }
+
+  std::vector<Residue> random_row(const std::function<bool(Variable)>& is_shown) {
+    for (const auto& [variable, own] : own_numbers_) {
+      for (const Term weight : weights_[own]) polynomial_.set(weight, is_shown(variable) ? random() : 1);
+    }
+    return polynomial_.gradient(sum_, columns_);
+  }
 
   Term constant(double number) {
     return number == 0 ? Polynomial::zero : number == 1 ? Polynomial::one : polynomial_.input(residue_of(number));
@@ -190,10 +195,13 @@ std::vector<Verdict> test_rank(const Parameters& parameters, const FactorGraph& 
   if (!std::isfinite(order.cells)) return {};
   budget -= setting_up + work_for_a_cell * columns * order.cells;
   test.build(std::move(order.variables));
-  for (const Variable blank :
-       district.apart ? std::vector{(*district.apart)[0], (*district.apart)[1]} : std::vector{-1})
+  const std::vector<Variable> blanks =
+      district.apart ? std::vector(district.apart->begin(), district.apart->end()) : std::vector{-1};
+  for (const Variable blank : blanks) {
     test.add_rows([&](Variable variable) { return visibility[variable] == Visibility::Seen && variable != blank; });
-  test.add_rows([&](Variable variable) { return visibility[variable] != Visibility::Hidden; }, district.rare_labels);
+    test.add_rows([&](Variable variable) { return visibility[variable] != Visibility::Hidden && variable != blank; },
+                  district.rare_labels);
+  }
   return test.verdicts();
 }
 

@@ -22,8 +22,8 @@ struct District {
   std::optional<std::array<Variable, 2>> apart;  ///< Two that are Seen, but never in one row.
 };
 
-/// Silent means that the block is in no probability at all, like the row for an impossible combination.
-enum class Verdict : std::uint8_t { Determined, Silent, Undetermined };
+/// An unused block is in the probability of no assignment, like the row for an impossible combination.
+enum class Verdict : std::uint8_t { Determined, Unused, Undetermined };
 
 /// The row whose first cell has this place among the counts.
 const Parameters::Row& row_at(const Parameters& parameters, std::int32_t place);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <optional>
+#include <utility>
 
 #include "compiler/learn/objective.h"
 #include "compiler/learn/quasi_newton.h"
@@ -37,10 +38,35 @@ std::optional<Numbers> jump(const Point& first, const Point& second) {
   return std::nullopt;
 }
 
-/// A rare cause that the data favours gains little at first, however fast it grows.
-bool is_growing(const Point& point) {
+/// The factor by which one plain step would multiply a number.
+double growth_of(const Point& point, std::size_t i) {
+  if (!point.slope.empty()) return std::exp(point.slope[i] * point.scale[i]);
+  return point.numbers[i] > 0 ? point.next[i] / point.numbers[i] : 1;
+}
+
+/// The row for a rare combination can still be far from its best when the objective has levelled out.
+bool is_moving(const Point& point) {
   constexpr double fast = 1.1;
-  return !std::ranges::equal(point.next, point.numbers, [](double next, double now) { return next <= fast * now; });
+  for (std::size_t i = 0; i < point.numbers.size(); ++i) {
+    if (growth_of(point, i) > fast) return true;
+  }
+  return false;
+}
+
+/// A tiny number that the data favours gains too little to notice, however fast it grows. This lifts all such
+/// numbers at once, if that is any better.
+std::optional<Point> lift_rare_numbers(const Objective& objective, const Point& here) {
+  constexpr double growing = 1.001;  // In one round.
+  for (const double floor : {1e-3, 1e-6}) {
+    Numbers numbers = here.numbers;
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      if (growth_of(here, i) > growing) numbers[i] = std::max(numbers[i], floor);
+    }
+    if (numbers == here.numbers) break;
+    Point lifted = objective.at(objective.parameters.normalised(std::move(numbers)));
+    if (lifted.objective > here.objective) return lifted;
+  }
+  return std::nullopt;
 }
 
 class Climb {
@@ -53,61 +79,60 @@ class Climb {
 
   void run(const std::function<void(const Round&, double)>& report) {
     std::vector<double> objectives{here.objective};
-    for (double done = 0; round.number < settings_.rounds && !round.converged;) {
-      if (!(here.slope.empty() ? take_em_step() : take_gradient_step())) {
+    double done = 0;
+    for (bool is_level = false; round.number < settings_.rounds;) {
+      const bool has_moved = !is_level && (here.slope.empty() ? take_em_step() : take_gradient_step());
+      if (!has_moved && !take_step_from_level()) {
         round.converged = true;
         break;
       }
       objectives.push_back(here.objective);
       const double gain = here.objective - objectives[objectives.size() - std::min<std::size_t>(objectives.size(), 4)];
       const double share = gain / std::max(std::abs(here.objective), 1.0);
-      is_level_ = share <= settings_.tolerance;
-      const bool is_at_rest = here.next == here.numbers;
-      round = {round.start, round.number + 1, here.log_likelihood, here.objective,
-               here.slope.empty() ? is_at_rest || (is_level_ && !is_growing(here))
-                                  : is_level_ && (is_at_rest || has_taken_m_step_)};
+      is_level =
+          (share <= settings_.tolerance && !is_moving(here)) || (here.slope.empty() && here.next == here.numbers);
+      round = {round.start, round.number + 1, here.log_likelihood, here.objective, is_level};
       // Gains fall about geometrically.
       done = std::max({done, static_cast<double>(round.number) / settings_.rounds,
-                       round.converged || is_level_ ? 1 : std::log(share) / std::log(settings_.tolerance)});
+                       is_level || share <= settings_.tolerance ? 1 : std::log(share) / std::log(settings_.tolerance)});
       report(round, done);
     }
   }
 
  private:
-  /// False if the objective would fall. Only rounding can make an ordinary round do that, and then there is
-  /// nothing left to gain.
-  [[nodiscard]] bool may_move_to(const Point& next) const {
-    return round.number == 0 || next.objective >= here.objective;
-  }
-
-  bool take_em_step() {
-    std::optional<Point> landed;
-    if (auto far = before_ ? jump(*before_, here) : std::nullopt)
-      landed = objective_.at(objective_.parameters.normalised(std::move(*far)));
-    const bool jumped = landed && landed->objective >= here.objective;
-    Point next = jumped ? std::move(*landed) : objective_.at(here.next);
-    if (!may_move_to(next)) return false;
-    before_ = before_ ? std::nullopt : std::optional(std::move(here));
-    here = std::move(next);
-    return true;
-  }
-
-  /// The last step is one of EM, which makes the blocks that have a closed form exact.
-  bool take_gradient_step() {
-    std::optional<Point> next = is_level_ ? std::nullopt : quasi_newton_.step(objective_, here);
-    has_taken_m_step_ = !next;
-    if (!next) next = objective_.at(here.next);
-    if (!may_move_to(*next)) return false;
+  /// Only rounding can make an ordinary round lose, and then there is nothing left to gain.
+  bool move_to(std::optional<Point> next) {
+    if (!next || (round.number > 0 && next->objective < here.objective)) return false;
+    const bool may_jump = !before_ && here.slope.empty() && next->numbers == here.next;
+    before_ = may_jump ? std::optional(std::move(here)) : std::nullopt;
     here = std::move(*next);
     return true;
   }
 
+  bool take_em_step() {
+    if (auto far = before_ ? jump(*before_, here) : std::nullopt) {
+      if (move_to(objective_.at(objective_.parameters.normalised(std::move(*far))))) return true;
+    }
+    return move_to(objective_.at(here.next));
+  }
+
+  bool take_gradient_step() {
+    if (!move_to(quasi_newton_.step(objective_, here))) return false;
+    owes_m_step_ = true;
+    return true;
+  }
+
+  /// After steps along the gradient, one of EM makes the blocks that have a closed form exact.
+  bool take_step_from_level() {
+    return move_to(lift_rare_numbers(objective_, here)) ||
+           (std::exchange(owes_m_step_, false) && move_to(objective_.at(here.next)));
+  }
+
   const Objective& objective_;
   const Settings& settings_;
-  std::optional<Point> before_;
+  bool owes_m_step_ = !here.slope.empty();
+  std::optional<Point> before_;  ///< Where the last round came from, if it was the first of two ordinary ones.
   QuasiNewton quasi_newton_;
-  bool is_level_ = false;  ///< The last three rounds gained less than the tolerance.
-  bool has_taken_m_step_ = false;
 };
 
 }  // namespace
@@ -115,7 +140,7 @@ class Climb {
 Round maximise_likelihood(Parameters& parameters, const Expectation& expectation, const Settings& settings,
                           const Labels& labels, const std::function<void(const Round&, double)>& report) {
   const Objective objective(parameters, expectation, settings.prior);
-  const Starts starts(parameters, labels);
+  const Starts starts(objective, labels);
   const int count = starts.count(settings.starts);
   Round best;
   Numbers numbers;

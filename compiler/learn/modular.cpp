@@ -101,8 +101,4 @@ bool RowSpace::has_axis(std::size_t column) const {
   return std::ranges::count(row, Residue{0}) + 1 == std::ssize(row);
 }
 
-bool RowSpace::is_zero_in(std::size_t column) const {
-  return std::ranges::all_of(rows_, [&](const std::vector<Residue>& row) { return row[column] == 0; });
-}
-
 }  // namespace qbn::learn

@@ -56,7 +56,6 @@ class RowSpace {
   [[nodiscard]] std::size_t rank() const { return rows_.size(); }
   /// Whether a vector that is 1 in this column, and 0 elsewhere, is inside.
   [[nodiscard]] bool has_axis(std::size_t column) const;
-  [[nodiscard]] bool is_zero_in(std::size_t column) const;
 
  private:
   std::vector<std::vector<Residue>> rows_;

@@ -32,16 +32,20 @@ double scale_of(Pull pull) {
 
 }  // namespace
 
-Point Objective::at(Numbers numbers) const {
+Counts Objective::counts_at(const Numbers& numbers) const {
   parameters.set(numbers);
-  return point_of(std::move(numbers), expectation_());
+  return expectation_();
+}
+
+Point Objective::at(Numbers numbers) const {
+  const Counts counts = counts_at(numbers);
+  return point_of(std::move(numbers), counts);
 }
 
 // Away from the centre the numbers are random, so a gradient of zero is no coincidence.
 Point Objective::at_start(Numbers numbers) const {
   if (numbers == parameters.centre()) return at(std::move(numbers));
-  parameters.set(numbers);
-  const Counts counts = expectation_();
+  const Counts counts = counts_at(numbers);
   const Numbers seen = parameters.tally(counts.cells, 0);
   const Numbers expected = counts.given.empty() ? Numbers(seen.size()) : parameters.tally(counts.given, 0);
   bool counts_hold = true;

@@ -25,9 +25,10 @@ class Objective {
 
   Parameters& parameters;
 
-  /// Takes a pass over the data.
+  /// Each of these takes a pass over the data.
+  [[nodiscard]] Counts counts_at(const Numbers& numbers) const;
   [[nodiscard]] Point at(Numbers numbers) const;
-  /// Likewise, but a block that the data says nothing of goes back to its centre, since no round would move it.
+  /// A block that the data says nothing of goes back to its centre, since no round would move it.
   [[nodiscard]] Point at_start(Numbers numbers) const;
 
  private:

@@ -5,27 +5,29 @@
 #pragma once
 
 #include "compiler/learn/labels.h"
-#include "compiler/learn/parameters.h"
+#include "compiler/learn/objective.h"
 
 namespace qbn::learn {
 
-/// Flags the nodes whose state some row leaves open: they have blanks, and are no function of nodes that have none.
-std::vector<bool> uncertain_nodes(const Network& network, const Labels& labels);
-
 class Starts {
  public:
-  Starts(const Parameters& parameters, const Labels& labels);
+  Starts(const Objective& objective, const Labels& labels);
 
   /// How many to try: `wanted`, or a usual number. It is 1 if all would be the same.
   [[nodiscard]] int count(std::optional<int> wanted) const;
-  /// They count from 1.
+  /// They count from 1. It may take some passes over the data.
   [[nodiscard]] Numbers at(int start, std::uint64_t seed) const;
 
  private:
   void find_ties(const std::vector<bool>& uncertain);
+  [[nodiscard]] Numbers drawn(bool is_random, std::uint64_t key) const;
+  [[nodiscard]] Numbers led_by_labels(Numbers numbers) const;
+  [[nodiscard]] Numbers balanced(const Numbers& wanted) const;
 
+  const Objective& objective_;
   const Parameters& parameters_;
   bool has_hidden_node_ = false;
+  bool has_labels_ = false;  ///< Of a hidden node.
   bool has_open_numbers_ = false;
   /// Some node's written rows are all alike, so they say nothing of its uncertain parent.
   bool has_placeholders_ = false;

@@ -203,20 +203,22 @@ bool has_doubt(const Network& network, const Labels& labels, const std::array<st
 std::vector<NodeId> undetermined_nodes(const Parameters& parameters, const Labels& labels) {
   const Network& network = parameters.network;
   const std::array heard = heard_nodes(network, labels);
+  const bool is_in_doubt = has_doubt(network, labels, heard);
+  if (!is_in_doubt && !network.is_dynamic() && std::ranges::count(heard[0], false) == 0) return {};
   std::vector<Verdict> verdicts(parameters.blocks().size(), Verdict::Undetermined);
   for (const Parameters::Row& row : parameters.rows()) {
     const Parameters::Form& form = parameters.form_of(row);
     if (!heard.at(form.slice)[form.node] && !(form.is_at_first_too && heard[0][form.node])) continue;
     for (const std::size_t block : parameters.blocks_of(row)) verdicts[block] = Verdict::Determined;
   }
-  if (has_doubt(network, labels, heard)) {
+  if (is_in_doubt) {
     if (!network.is_dynamic())
       Districts(parameters, labels, network).judge(verdicts);
     else if (const std::size_t steps = steps_to_unroll(network, labels); steps > 0)
       Districts(parameters, labels, unroll(network, steps)).judge(verdicts);
   }
 
-  // A silent row is harmless, unless all of a node's rows are.
+  // An unused row is harmless, unless all of a node's rows are.
   std::vector<std::set<Verdict>> by_node(network.nodes.size());
   for (const Parameters::Row& row : parameters.rows()) {
     for (const std::size_t block : parameters.blocks_of(row))
@@ -224,7 +226,7 @@ std::vector<NodeId> undetermined_nodes(const Parameters& parameters, const Label
   }
   std::vector<NodeId> nodes;
   std::ranges::copy_if(network.all_nodes(), std::back_inserter(nodes), [&](NodeId id) {
-    return by_node[id].contains(Verdict::Undetermined) || by_node[id] == std::set{Verdict::Silent};
+    return by_node[id].contains(Verdict::Undetermined) || by_node[id] == std::set{Verdict::Unused};
   });
   return nodes;
 }

@@ -42,23 +42,30 @@ Network fitted(Learner& learner, const std::shared_ptr<const CaseTable>& data, c
     if (line.labels[1] > 1) REQUIRE(line.numbers[1] >= last[1]);
     last = {line.numbers[0], line.numbers[1]};
   });
-  learner.fit(learner.expectation(data, request), observed_nodes(*data), settings, rounds);
+  learner.fit(learner.expectation(data, request), {learner.parameters.network, *data}, settings, rounds);
   return learner.parameters.network;
 }
 
-/// The likelihood's gradient is the expected counts over the cells (Fisher's identity), whatever the
-/// model hides. So along any direction that keeps the sums, the two must agree.
+/// The likelihood's gradient is the expected counts over the cells (Fisher's identity), less those on
+/// the model's own evidence. So along any direction that keeps the sums, the two must agree.
 void check_gradient(Learner& learner, const learn::Expectation& expectation, std::uint64_t seed) {
   learn::Parameters& parameters = learner.parameters;
-  const learn::Numbers here = parameters.random_start(seed, false);
-  const learn::Numbers there = parameters.random_start(~seed, false);
+  std::mt19937 random(seed);
+  const auto any_numbers = [&] {
+    learn::Numbers numbers(parameters.size());
+    std::ranges::generate(numbers, [&] { return std::uniform_real_distribution(0.1, 2.0)(random); });
+    return parameters.normalised(numbers);
+  };
+  const learn::Numbers here = any_numbers();
+  const learn::Numbers there = any_numbers();
   const auto move_by = [&](double step) {
     learn::Numbers numbers = here;
     for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] += step * (there[i] - here[i]);
     parameters.set(numbers);
   };
   move_by(0);
-  const learn::Counts counts = expectation();
+  learn::Counts counts = expectation();
+  for (std::size_t i = 0; i < counts.given.size(); ++i) counts.cells[i] -= counts.given[i];
   const auto both_at = [&](double step) {
     move_by(step);
     double expected = 0;
@@ -88,14 +95,14 @@ const oracle::World& any_of(const oracle::Worlds& worlds, std::mt19937& random) 
   return std::next(worlds.begin(), static_cast<std::ptrdiff_t>(random() % worlds.size()))->first;
 }
 
-/// The log-probability of the cells that are not blank.
+/// The log-probability of the cells that are not blank, given the model's own evidence.
 double oracle_evidence(const oracle::Worlds& worlds, const std::vector<State>& cells) {
   oracle::Real total = 0;
   for (const auto& [world, p] : worlds)
     total += std::ranges::equal(cells, world, [](State cell, int state) { return cell == unobserved || cell == state; })
                  ? p
                  : 0;
-  return static_cast<double>(std::log(total));
+  return static_cast<double>(std::log(total / oracle::total(worlds)));
 }
 
 void check_text(const Learner& learner, const std::string& name, const Request& request) {

@@ -71,7 +71,9 @@ class QBN_EXPORT AnswerStream {
 
 struct Fit {
   Model model;
-  std::vector<Answer> report;  ///< `rounds` and `fit`; with folds `validation`, and with a target `confusion`.
+  /// `rounds` and `fit`; with folds `validation`, and with a target `confusion`. If the data cannot determine
+  /// some nodes, `fit` has their names as the text `undetermined`.
+  std::vector<Answer> report;
   std::vector<double> parameters;
 };
 
