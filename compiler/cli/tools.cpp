@@ -87,8 +87,8 @@ void convert(Network network, const Options& options) {
 }
 
 void fit(const Options& options) {
-  LoadedModel model = load_model(options.models[0],
-                                 {.definitions = options.definitions, .reads_fitted_blocks = !options.learning.refit});
+  LoadedModel model = load_model(
+      options.models[0], {.definitions = options.definitions, .fitted_blocks_must_fit = !options.learning.refit});
   std::ranges::for_each(model.warnings, write_diagnostic);
   Learner learner(std::move(model), options.learning.refit);
   const Network& network = learner.parameters.network;
