@@ -122,10 +122,17 @@ class Climb {
     return true;
   }
 
-  /// After steps along the gradient, one of EM makes the blocks that have a closed form exact.
+  /// Near an edge the remembered curvature can mislead, so steps along the gradient are tried afresh. Last
+  /// comes one of EM, which makes the blocks that have a closed form exact.
   bool take_step_from_level() {
-    return move_to(lift_rare_numbers(objective_, here)) ||
-           (std::exchange(owes_m_step_, false) && move_to(objective_.at(here.next)));
+    if (move_to(lift_rare_numbers(objective_, here))) return true;
+    if (!owes_m_step_) return false;
+    quasi_newton_ = {};
+    const double enough = here.objective + settings_.tolerance * std::max(std::abs(here.objective), 1.0);
+    if (auto next = quasi_newton_.step(objective_, here); next && next->objective > enough)
+      return move_to(std::move(next));
+    owes_m_step_ = false;
+    return move_to(objective_.at(here.next));
   }
 
   const Objective& objective_;

@@ -36,15 +36,15 @@ Numbers QuasiNewton::direction_from(const Point& here) const {
 }
 
 std::optional<Point> QuasiNewton::search(const Objective& objective, const Point& here) {
-  constexpr double longest = 10;       // In the logarithm of any one number.
+  constexpr double longest = 3;        // In the logarithm of any one number.
   constexpr double smallest = 1e-300;  // Of a number, since a zero could never grow again.
   constexpr double enough = 0.1;       // Of the gain that the gradient promises (Armijo's rule).
   constexpr std::size_t remembered = 12;
   Numbers move = direction_from(here);
-  double furthest = longest;
-  for (const double each : move) furthest = std::max(furthest, std::abs(each));
+  // Each is cut by itself, or one that is bound for 0 would hold back all the others.
+  for (double& each : move) each = std::clamp(each, -longest, longest);
   const double rounding = 1e-15 * std::max(std::abs(here.objective), 1.0);
-  for (double factor = longest / furthest;; factor = 0.5) {
+  for (double factor = 1;; factor = 0.5) {
     for (double& each : move) each *= factor;
     const double promised = dot(move, here.slope);
     if (!(promised > rounding)) return std::nullopt;

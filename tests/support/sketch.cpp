@@ -140,7 +140,8 @@ Case Sketch::draw(int steps, std::mt19937& random) const {
   Case last;
   for (const auto& [world, p] : worlds(steps)) {
     if (p > 0) last = world;
-    if ((left -= p) < 0) break;
+    left -= p;
+    if (left < 0) break;
   }
   return last;
 }

@@ -142,6 +142,7 @@ TEST_CASE("a refit ends at a peak of the conditional likelihood and a prior arou
     for (std::size_t line = 1; line < rounds.lines; ++line)
       REQUIRE(rounds.number("objective", line) >= rounds.number("objective", line - 1));
 
+    INFO("after ", rounds.lines, " rounds\n", fitted.model.text(written.is_dynamic ? "m.dbn" : "m.qbn"));
     const Sketch learnt = numbers_of(fitted.model, written);
     const Real peak = objective(learnt, written, cases, options.prior);
     REQUIRE(std::abs(fitted.report[1].number("log_likelihood") - learnt.log_likelihood(cases)) < 1e-3);
