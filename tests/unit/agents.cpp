@@ -92,7 +92,8 @@ TEST_CASE("the neural sampler beats ancestral sampling, unless its order is rand
 
 TEST_CASE("neither engine nor threads change a simulation") {
   for (const Method method : {Method::Policy, Method::Neural, Method::Ancestral}) {
-    Request request{.steps = 10, .method = method, .cycles = 300, .trials = 20, .engine = Engine::Interpreter};
+    Request request{.steps = 10, .method = method, .trials = 20, .engine = Engine::Interpreter};
+    if (method != Method::Policy) request.cycles = 300;
     const auto first = ask(maze(), "simulate", request).lines.at(0).numbers;
     request.engine = Engine::Jit;
     CHECK(scores(maze(), request) == first);

@@ -67,6 +67,7 @@ void check_rows(Trial& trial) {
            [&](const auto& worlds, Lines lines) { check_joint(oracle::project(worlds, pair), lines); });
   trial.request.samples = 50;
   each_row("samples", [&](const auto& worlds, Lines lines) { check_samples(trial, worlds, lines); });
+  trial.request.samples.reset();
   trial.request.top = 3;
   each_row("mpe", [&](const auto& worlds, Lines lines) { check_best(worlds, lines, 3); });
   each_row("map" + named,
@@ -119,7 +120,7 @@ TEST_CASE("large tables give the same answers on both engines, and in little mem
   }
   const Trial trial{0, model, oracle::possible_worlds(model)};
   for (const double memory : {1e9, 4e4}) {
-    Request request{.samples = 2000, .memory = memory, .engine = Engine::Interpreter};
+    Request request{.memory = memory, .engine = Engine::Interpreter};
     const Replies marginals = ask(network, "marginals(x)", request);
     check_marginals(model, trial.worlds, marginals.lines.at(0));
     CHECK((marginals.statistics.at("plans") != "1") == (memory < 1e9));
