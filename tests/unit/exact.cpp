@@ -124,7 +124,9 @@ TEST_CASE("large tables give the same answers on both engines, and in little mem
     const Replies marginals = ask(network, "marginals(x)", request);
     check_marginals(model, trial.worlds, marginals.lines.at(0));
     CHECK((marginals.statistics.at("plans") != "1") == (memory < 1e9));
-    check_samples(trial, trial.worlds, ask(network, "samples(x)", request).lines);
+    Request drawing = request;
+    drawing.samples = 2000;
+    check_samples(trial, trial.worlds, ask(network, "samples(x)", drawing).lines);
     request.engine = Engine::Jit;
     CHECK(ask(network, "marginals(x)", request).lines == marginals.lines);
     request.top = 20;
