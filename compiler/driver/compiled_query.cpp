@@ -6,14 +6,10 @@
 #include <limits>
 #include <optional>
 
+#include "compiler/driver/by_solving.h"
 #include "compiler/driver/model_data.h"
-#include "compiler/driver/question.h"
 #include "compiler/driver/tools.h"
-#include "compiler/infer/elimination/batches.h"
-#include "compiler/infer/elimination/bounded_best.h"
 #include "compiler/infer/emit/case_runner.h"
-#include "compiler/ir/findings.h"
-#include "runtime/parallel.h"
 
 namespace qbn {
 namespace {
@@ -33,32 +29,28 @@ struct CompiledQuery::Data {
   Data(Network model, Ask ask, Ends nodes, const CompileOptions& options)
       : network(std::move(model)),
         ends(std::move(nodes)),
-        task(exact_task(ask, network, ends.outputs, {.memory = options.memory})),
-        base(task.graph),
-        kernels(options.engine),
-        planner(task, kernels, base, columns),
-        by_bounds(ask == Ask::Mpe && !elimination::wide_noisy_nodes(network).empty()),
+        solver(network, options_for(ask, options)),
         output_size(task.goal == Goal::Best ? ends.outputs.size() : task.value_count()) {
-    if (!by_bounds) planner.plan_ahead(options.engine == Engine::Auto ? 1 : 10);
-    if (const elimination::SharedPlan* complete = plan(false)) kernels.for_plan(complete->plan, 1);
+    solver.plan_ahead(options.engine == Engine::Auto ? 1 : 10);
     constexpr std::size_t most_steps = 1000;
-    const elimination::SharedPlan* general = plan(true);
+    constexpr std::size_t widest = 64;
+    const elimination::Plan* general = solver.shared_plan(true);
     if (task.goal <= Goal::Marginals && options.engine == Engine::Jit && general != nullptr &&
-        general->plan.steps.size() <= most_steps * elimination::StepWords)
-      straight.emplace(
-          emitter::write_case_program({network, temporal::Job::Filter, ends.inputs, task.targets, task.memory}, false),
-          Engine::Jit);
+        general->steps.size() <= most_steps * elimination::StepWords)
+      straight.emplace(emitter::write_case_program(network, solver, false, widest), Engine::Jit);
   }
 
   struct Scratch {
-    elimination::BatchSolver solver;
     emitter::CaseRunner::Room room;
-    elimination::Batch batch;
+    Batch batch;
     std::vector<State> cells;
   };
 
-  [[nodiscard]] const elimination::SharedPlan* plan(bool with_blanks) const {
-    return planner.plan_for(std::vector<State>(columns.size(), with_blanks ? unobserved : 0));
+  [[nodiscard]] Solver::Options options_for(Ask ask, const CompileOptions& given) const {
+    Solver::Options options = solver_options(ask, network, ends.outputs, {.memory = given.memory});
+    options.columns = ends.inputs;
+    options.kernels = elimination::kernels_for(given.engine);
+    return options;
   }
 
   template <class T>
@@ -80,12 +72,6 @@ struct CompiledQuery::Data {
     return result.log_evidence;
   }
 
-  Result bounded_best(std::span<const State> row) {
-    Network given = network;
-    add_findings(given, {ends.inputs, row});
-    return elimination::best_by_bounds(given, task.targets, 1, task.memory, kernels);
-  }
-
   template <class T>
   void solve(Scratch& own, std::span<const State> cells, std::span<T> outputs, std::span<double> logarithms) {
     if constexpr (std::is_same_v<T, double>) {
@@ -96,19 +82,17 @@ struct CompiledQuery::Data {
         return;
       }
     }
-    elimination::Batch& batch = own.batch;
+    Batch& batch = own.batch;
     std::tie(batch.cells, batch.rows, batch.rows_left) = std::tuple(cells, logarithms.size(), logarithms.size());
-    batch.plans.resize(batch.rows);
+    for (std::size_t r = 0; r < batch.rows; ++r) {
+      for (std::size_t c = 0; c < columns.size(); ++c)
+        check_state(network.nodes[columns[c]], cells[r * columns.size() + c]);
+    }
     const auto take = [&](std::size_t r, const Result& result) {
       logarithms[r] = copy(result, outputs.subspan(r * output_size, output_size));
     };
-    for (std::size_t r = 0; r < batch.rows; ++r) {
-      const std::span<const State> row = cells.subspan(r * columns.size(), columns.size());
-      for (std::size_t c = 0; c < row.size(); ++c) check_state(network.nodes[columns[c]], row[c]);
-      batch.plans[r] = planner.plan_for(row);
-      if (by_bounds) take(r, bounded_best(row));
-    }
-    if (!by_bounds) own.solver.solve(batch, std::cref(take));
+    solver.assign_planned(batch);
+    solver.solve(batch, std::cref(take));
   }
 
   template <class T>
@@ -138,16 +122,12 @@ struct CompiledQuery::Data {
   Network network;
   Ends ends;
   const std::vector<NodeId>& columns = ends.inputs;
-  Task task;
-  Propagator base;
-  elimination::Kernels kernels;
-  elimination::BatchPlanner planner;
-  bool by_bounds;
+  Solver solver;
+  const Task& task = solver.task();
   std::size_t output_size;
   std::optional<emitter::CaseRunner> straight;
   runtime::Pool<Scratch> scratch{[this] {
-    return std::make_unique<Scratch>(Scratch{{task, kernels, base, columns},
-                                             straight ? straight->make_room() : emitter::CaseRunner::Room{},
+    return std::make_unique<Scratch>(Scratch{straight ? straight->make_room() : emitter::CaseRunner::Room{},
                                              {},
                                              std::vector<State>(block * columns.size())});
   }};
@@ -166,7 +146,7 @@ CompiledQuery::CompiledQuery(const Model& model, std::string_view question, cons
 const std::vector<NodeId>& CompiledQuery::inputs() const { return data_->ends.inputs; }
 const std::vector<NodeId>& CompiledQuery::outputs() const { return data_->ends.outputs; }
 std::size_t CompiledQuery::output_size() const { return data_->output_size; }
-bool CompiledQuery::has_plan(bool with_blanks) const { return data_->plan(with_blanks) != nullptr; }
+bool CompiledQuery::has_plan(bool with_blanks) const { return data_->solver.has_plan(with_blanks); }
 
 double CompiledQuery::run(std::span<const State> inputs, std::span<double> probabilities) const {
   return data_->run(inputs, probabilities);

@@ -7,6 +7,7 @@
 #include "compiler/driver/question.h"
 #include "compiler/driver/tools.h"
 #include "compiler/infer/emit/case_runner.h"
+#include "compiler/infer/temporal/step_program.h"
 
 namespace qbn {
 
@@ -25,7 +26,7 @@ Filter::Filter(const Model& model, const std::vector<std::string>& inputs, const
   const temporal::Series series{network, temporal::Job::Filter, ends.inputs, ends.outputs,
                                 memory_for({.memory = options.memory})};
   const auto runner = std::make_shared<emitter::CaseRunner>(
-      watched(options.progress, [&] { return emitter::write_case_program(series, true); }), options.engine);
+      watched(options.progress, [&] { return temporal::write_filter_program(series); }), options.engine);
   data_ = std::make_unique<Data>(Data{model, ends, runner, runner->make_room()});
 }
 

@@ -62,7 +62,6 @@ void answer_by_acting(Question& question);
 void answer_exactly(Question& question);
 void answer_by_sampling(Question& question);
 
-Task exact_task(Ask ask, const Network& network, const std::vector<NodeId>& nodes, const Request& request);
 /// The condition of --until, or null.
 ExprPtr ending_of(const Request& request, const Network& network);
 decision::Policies make_policies(const Request& request, const decision::Pomdp& pomdp,

@@ -8,6 +8,8 @@
 #include "compiler/driver/tools/picture.h"
 #include "compiler/front/formats/writing.h"
 #include "compiler/infer/emit/build.h"
+#include "compiler/infer/solver.h"
+#include "compiler/infer/temporal/step_program.h"
 #include "compiler/ir/dynamics.h"
 
 namespace qbn {
@@ -92,8 +94,17 @@ BuiltModel build_model(Network network, const BuildOptions& options) {
   // A machine with narrow registers repeats each instruction for every few lanes.
   constexpr std::size_t widest = 8;
   const double memory = memory_for({.memory = options.memory});
-  return emitter::build_object({network, temporal::Job::Filter, std::move(inputs), std::move(outputs), memory, widest},
-                               name, options);
+  const emitter::Signature signature{network, inputs, outputs};
+  if (network.is_dynamic()) {
+    const temporal::Series series{network, temporal::Job::Filter, inputs, outputs, memory, widest};
+    return emitter::build_object(signature, temporal::write_filter_program(series), name, options);
+  }
+  Solver solver(network, {.goal = Goal::Marginals,
+                          .targets = outputs,
+                          .memory = memory,
+                          .columns = inputs,
+                          .kernels = elimination::kernels_for(Engine::Interpreter)});
+  return emitter::build_object(signature, emitter::write_case_program(network, solver, true, widest), name, options);
 }
 
 }  // namespace qbn

@@ -6,8 +6,12 @@
 
 namespace qbn {
 
-Task::Task(FactorGraph lowered, Goal goal, std::vector<NodeId> nodes, std::span<const NodeId> maximised)
-    : graph(std::move(lowered)), goal(goal), targets(std::move(nodes)), roles(graph.sizes.size(), Role::Summed) {
+Task::Task(FactorGraph lowered, Goal goal, std::vector<NodeId> nodes, std::vector<NodeId> chosen)
+    : graph(std::move(lowered)),
+      goal(goal),
+      targets(std::move(nodes)),
+      maximised(std::move(chosen)),
+      roles(graph.sizes.size(), Role::Summed) {
   if (goal == Goal::Joint) {
     double cells = 1;
     for (const NodeId target : targets) {
@@ -28,6 +32,23 @@ Task::Task(FactorGraph lowered, Goal goal, std::vector<NodeId> nodes, std::span<
       roles[factor.scope.back()] = Role::Maximised;
     }
   }
+}
+
+std::string_view Task::way_out() const {
+  switch (goal) {
+    case Goal::Evidence:
+      return "try --method neural-weighted";
+    case Goal::Marginals:
+    case Goal::Samples:
+      return "try --method neural-weighted or --method gibbs";
+    case Goal::Joint:
+      return "name fewer nodes, or count the combinations among --query samples with --method gibbs";
+    case Goal::Best:
+      return "observing more nodes makes it smaller";
+    case Goal::Counts:
+      return "data that gives more of the nodes makes it smaller";
+  }
+  return {};
 }
 
 std::size_t Task::value_count() const {

@@ -16,11 +16,12 @@ enum class Role : std::uint8_t { Summed, Maximised, Kept };
 
 struct Task {
   /// For Goal::Best, `maximised` are the nodes to maximise over; the others are summed out.
-  Task(FactorGraph graph, Goal goal, std::vector<NodeId> targets, std::span<const NodeId> maximised = {});
+  Task(FactorGraph graph, Goal goal, std::vector<NodeId> targets, std::vector<NodeId> maximised = {});
 
   FactorGraph graph;
   Goal goal;
   std::vector<NodeId> targets;
+  std::vector<NodeId> maximised;
   std::vector<Role> roles;  ///< By variable.
   std::uint64_t count = 1;  ///< Of best assignments, or of samples.
   std::uint64_t seed = 0;
@@ -38,6 +39,8 @@ struct Task {
 
   /// The length of a case's marginals, or of its joint distribution.
   [[nodiscard]] std::size_t value_count() const;
+  /// What else might answer it, to end a refusal with.
+  [[nodiscard]] std::string_view way_out() const;
 };
 
 struct Result {
@@ -60,6 +63,20 @@ struct Draws {
   std::uint64_t count = 0;
   std::uint64_t key = 0;
   std::function<void(std::span<const State>)> take;
+
+  /// After a sample has been appended to the result.
+  void hand_on(Result& result) const {
+    if (!take) return;
+    take(result.assignments);
+    result.assignments.clear();
+  }
+};
+
+/// What is known of the cost of eliminating for one case. A first estimate is by one greedy order, and may be far too
+/// high.
+struct Estimate {
+  double seconds;
+  bool is_final;
 };
 
 }  // namespace qbn

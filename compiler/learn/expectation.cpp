@@ -7,7 +7,7 @@
 #include <functional>
 #include <map>
 
-#include "compiler/infer/elimination/batches.h"
+#include "compiler/infer/solver.h"
 #include "compiler/infer/temporal/sweeper.h"
 #include "runtime/parallel.h"
 
@@ -90,13 +90,17 @@ class CaseCounter {
   }
 
   Counts count() {
-    Task task(lower_to_factors(network_, Reading::Probabilities), Goal::Counts, {});
-    task.memory = resources_.memory / resources_.threads;
-    const Propagator base(task.graph);
-    elimination::BatchPlanner planner(task, *resources_.kernels, base, columns_);
-    runtime::Pool<elimination::BatchSolver> solvers(
-        [&] { return std::make_unique<elimination::BatchSolver>(task, *resources_.kernels, base, columns_); });
-    std::vector<elimination::Batch> batches(runtime::Pipeline::slots_for(resources_.threads));
+    if (solver_) solver_->read_numbers_again();
+    // EM seldom takes fewer rounds than this.
+    constexpr double passes = 10;
+    Solver& solver = solver_
+                         ? *solver_
+                         : solver_.emplace(network_, Solver::Options{.goal = Goal::Counts,
+                                                                     .memory = resources_.memory / resources_.threads,
+                                                                     .columns = columns_,
+                                                                     .passes = passes,
+                                                                     .kernels = resources_.kernels});
+    std::vector<Batch> batches(runtime::Pipeline::slots_for(resources_.threads));
     const std::size_t rows = cells_ < 20'000 ? 512 : 64;
     const auto prepare = [&](std::size_t block, std::size_t slot) {
       const std::size_t left = distinct_.size() - block * rows;
@@ -107,10 +111,10 @@ class CaseCounter {
                        static_cast<double>(left) / resources_.threads,
                        {},
                        &sets_};
-      planner.assign(batches[slot], static_cast<double>(left));
+      solver.assign(batches[slot], static_cast<double>(left));
     };
     const auto count = [&](std::size_t block, std::size_t slot, BlockCounts& counts) {
-      solvers.borrow()->solve(batches[slot], [&](std::size_t row, const Result& result) {
+      solver.solve(batches[slot], [&](std::size_t row, const Result& result) {
         const auto [first, repeats] = distinct_[block * rows + row];
         if (result.impossible()) return counts.impossible.push_back(first);
         counts.log_likelihood += repeats * result.log_evidence;
@@ -131,6 +135,7 @@ class CaseCounter {
   Resources resources_;
   std::vector<NodeId> columns_;
   StateSets sets_;
+  std::optional<Solver> solver_;
 
   std::vector<Distinct> distinct_;
   std::vector<State> states_;

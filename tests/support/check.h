@@ -19,6 +19,14 @@ struct Trial {
   Request request;  ///< The JIT takes a share of the trials, because compiling is most of their time.
 };
 
+/// Further nodes that change no answer, but that only a circuit can deal with: each is tied to all the others, and
+/// they have one solution, which propagation does not find.
+constexpr const char* knot = R"(
+  for i in 1..36 { node knot[i]: bool ~ 0.5; for j in 1..i - 1 { observe knot[i] == knot[j] } }
+  observe knot[1] != knot[2] || knot[3]
+  weigh pow(2, 36) * knot[1]
+)";
+
 /// The recipes take turns.
 inline void for_mixed_models(int count, std::span<const oracle::Recipe> recipes,
                              const std::function<void(Trial&)>& check) {

@@ -50,11 +50,12 @@ using MarginalsIn = int(double*, const State*, std::size_t, double*, std::int32_
 }  // namespace
 
 TEST_CASE("objects against the oracle") {
-  for_random_models(48, {.tiny_probabilities = true}, [](const Trial& trial) {
+  for_random_models(72, {.tiny_probabilities = true}, [](const Trial& trial) {
     const int node = trial.some_nodes[0];
     const auto states = static_cast<State>(trial.model.nodes[node].states.size());
-    // So many nodes make it walk lists.
-    const std::string more = trial.seed % 4 < 2 ? "for i in 1..1000 { node more[i]: bool ~ 0.5 }" : "";
+    // These make it straight code, lists and a circuit.
+    const std::string more =
+        std::array{"", "for i in 1..1000 { node more[i]: bool ~ 0.5 }", knot}.at(trial.seed / 2 % 3);
     std::vector<std::string> names;
     for (const oracle::Node& each : trial.model.nodes) names.push_back(each.name);
     Loaded loaded(Model::parse(trial.model.text + more),

@@ -1,10 +1,7 @@
 // `weigh`, and probabilities from circuits, against the oracle.
 #include <algorithm>
 #include <cmath>
-#include <optional>
 
-#include "compiler/infer/circuit/compile.h"
-#include "compiler/infer/circuit/evaluator.h"
 #include "tests/support/check.h"
 
 namespace {
@@ -45,28 +42,6 @@ TEST_CASE("a weight between two steps is the same swept and unrolled") {
   CHECK(swept.lines.back().numbers.at("log_evidence") ==
         doctest::Approx(unrolled.lines.at(0).numbers.at("log_evidence")));
   CHECK(swept.lines.back().numbers.at("log_evidence") > 1);
-}
-
-TEST_CASE("a circuit gives the evidence, the marginals and the best world") {
-  using namespace qbn::circuit;
-  for_random_models(600, {.most_nodes = 8, .tiny_probabilities = true}, [](Trial& trial) {
-    add_weight(trial, 0, trial.some_nodes[0]);
-    if (trial.worlds.empty()) return;
-    const qbn::Network network = network_from(trial.model.text);
-    const std::vector<qbn::NodeId> nodes = network.all_nodes();
-    const std::optional<Circuit> circuit = compile(network, {nodes, nodes, true, false}, {1e9}).circuit;
-    if (!circuit) throw std::logic_error("no circuit");
-    Evaluator sum(*circuit, Semiring::Sum, false, trial.request.engine);
-    sum.run({}, true, 1);
-    CHECK(sum.value<double>(circuit->root, 0) == doctest::Approx(log_of(oracle::total(trial.worlds))));
-    std::vector<double> marginals;
-    sum.read_flows(nodes, 0, marginals);
-    CHECK(distance(marginals, oracle::marginals(trial.model, trial.worlds)) < 1e-9);
-    Evaluator best(*circuit, Semiring::Best, false, trial.request.engine);
-    best.run({}, false, 1);
-    const auto heaviest = std::ranges::max_element(trial.worlds, {}, &oracle::Worlds::value_type::second);
-    CHECK(best.value<double>(circuit->root, 0) == doctest::Approx(log_of(heaviest->second)));
-  });
 }
 
 // With the rules X -> X X and X -> a, every tree over n words has the same probability, and there

@@ -4,10 +4,9 @@
 
 #include <optional>
 
-#include "compiler/infer/circuit/compile.h"
 #include "compiler/infer/circuit/solutions.h"
 #include "compiler/infer/logic/conflict.h"
-#include "compiler/infer/logic/sat_solver.h"
+#include "compiler/infer/possibilities.h"
 #include "compiler/support/text.h"
 
 namespace qbn {
@@ -17,28 +16,25 @@ std::vector<Diagnostic> refute(Network network, const Assertion& assertion, doub
     return {{Severity::Error, assertion.location, fmt::format("{} fails: {}", assertion.text, reason)}};
   };
   network.observations.push_back({assertion.condition, assertion.location, "the assertion's condition"});
-  if (!assertion.count) {
-    const std::optional<Conflict> conflict = find_conflict(network, false);
-    if (!conflict) return {};
+  if (assertion.count.value_or("0") == "0") {
+    const std::vector<NodeId> nodes = network.all_nodes();
+    std::vector<std::string> states;
+    bool is_possible = false;
+    settle(network, {.shown = nodes}, Need::OneSolution, memory).for_each_solution(nodes, {}, [&](Assignment solution) {
+      for (const NodeId node : nodes) states.push_back(describe(network, {{node}}, {{solution[node]}}));
+      is_possible = true;
+      return false;
+    });
+    if (is_possible != assertion.count.has_value()) return {};
+    if (is_possible) return failure(fmt::format("one solution is {}", listing(states)));
+    const Conflict conflict = find_conflict(network, true).value_or(Conflict{{"the evidence"}});
     std::vector<Diagnostic> report =
-        failure(fmt::format("no solution meets {}", fmt::join(conflict->evidence, " and ")));
-    report.insert(report.end(), conflict->reasons.begin(), conflict->reasons.end());
+        failure(fmt::format("no solution meets {}", fmt::join(conflict.evidence, " and ")));
+    report.insert(report.end(), conflict.reasons.begin(), conflict.reasons.end());
     return report;
   }
-  if (*assertion.count == "0") {
-    const auto solution = SatSolver(lower_for_search(network, Reading::Possibilities)).solution();
-    if (!solution) return {};
-    std::vector<std::string> states;
-    for (const NodeId node : network.all_nodes()) states.push_back(describe(network, {{node}}, {{(*solution)[node]}}));
-    return failure(fmt::format("one solution is {}", listing(states)));
-  }
-  const std::optional<circuit::Circuit> circuit = circuit::compile(network, {}, {memory}).circuit;
-  if (!circuit) {
-    throw Error(Status::Limit, assertion.location,
-                fmt::format("the circuit for this count is past the limit of {} that --memory sets, or too deep",
-                            bytes_text(memory)));
-  }
-  const std::string count = circuit::count_solutions(*circuit).str();
+  const Settled settled = settle(network, {}, Need::Circuit, memory, assertion.location);
+  const std::string count = settled.circuit ? circuit::count_solutions(*settled.circuit).str() : "";
   return count == *assertion.count ? std::vector<Diagnostic>{} : failure(fmt::format("the count is {}", count));
 }
 

@@ -12,7 +12,12 @@ std::vector<double> possible_states(Network& slice, std::span<const NodeId> node
   constexpr std::uint64_t effort = 30'000'000;
   slice.observations.clear();
   slice.potentials.clear();
-  return SatSolver(lower_for_search(slice, Reading::Possibilities)).possible_states(nodes, effort);
+  std::size_t states = 0;
+  for (const NodeId node : nodes) states += slice.nodes[node].states();
+  // What stays open counts as possible.
+  return SatSolver(lower_for_search(slice, Reading::Possibilities))
+      .possible_states(nodes, effort)
+      .value_or(std::vector<double>(states, 1));
 }
 
 }  // namespace

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 
 #include "compiler/infer/circuit/components.h"
 #include "runtime/interrupt.h"
@@ -14,10 +16,20 @@ namespace {
 
 struct Stopped {};
 
+/// A stretch of the whole search, which goes from 0 to 1.
+struct Share {
+  double start = 0;
+  double length = 1;
+
+  [[nodiscard]] Share part(double before, double own, double all) const {
+    return {start + length * before / all, length * own / all};
+  }
+};
+
 class Search {
  public:
   Search(const FactorGraph& graph, const Roles& roles, const std::vector<std::uint32_t>& depths,
-         const std::function<bool(double, double)>& may_go_on)
+         const MayGoOn& may_go_on)
       : graph_(graph),
         roles_(roles),
         depths_(depths),
@@ -27,7 +39,7 @@ class Search {
         circuit_(graph, roles) {}
 
   Circuit run() {
-    if (state_.consistent() && probe()) circuit_.root = conjoin(splitter_.whole(), 0);
+    if (state_.consistent() && probe()) circuit_.root = conjoin(splitter_.whole(), 0, {});
     return std::move(circuit_);
   }
 
@@ -75,12 +87,17 @@ class Search {
       cell = cell * graph_.sizes[variable] + state_.first(variable);
     }
     const auto [entry, is_new] = weights_.try_emplace(cell * graph_.factors.size() + index);
-    if (is_new) entry->second = circuit_.add_weight(factor.weights[cell]);
+    if (is_new) {
+      const std::size_t states = factor.learnt.empty() ? 1 : graph_.sizes[factor.scope.back()];
+      const std::int32_t row = factor.learnt.empty() ? -1 : factor.learnt[cell / states];
+      const std::int32_t place = row < 0 ? -1 : row + static_cast<std::int32_t>(cell % states);
+      entry->second = circuit_.add_weight({std::log(factor.weights[cell]), place, NodeId(factor.origin.index)});
+    }
     stack_.push_back(entry->second);
   }
 
   /// What a decision has settled in `parent`, and each component that is left of it.
-  GateId conjoin(Component parent, std::size_t depth) {
+  GateId conjoin(Component parent, std::size_t depth, Share share) {
     const std::array before{splitter_.components.size(), splitter_.variables.size(), splitter_.factors.size()};
     const std::size_t first = stack_.size();
     splitter_.split(parent);
@@ -89,8 +106,12 @@ class Search {
       return std::pair(each.end_variable - each.first_variable, each.first_variable);
     });
     bool possible = true;
+    const auto left = static_cast<double>(splitter_.variables.size() - before[1]);
+    double done = 0;
     for (std::size_t i = before[0], end = splitter_.components.size(); i < end && possible; ++i) {
-      const GateId gate = solve(splitter_.components[i], depth);
+      const Component component = splitter_.components[i];
+      const double size = component.end_variable - component.first_variable;
+      const GateId gate = solve(component, depth, share.part(std::exchange(done, done + size), size, left));
       possible = stack_.emplace_back(gate) != Circuit::never;
     }
     for (std::uint32_t i = parent.first_variable; i < parent.end_variable && possible && !circuit_.literals.empty();
@@ -107,14 +128,14 @@ class Search {
     return close(Circuit::And, first);
   }
 
-  GateId solve(Component component, std::size_t depth) {
+  GateId solve(Component component, std::size_t depth, Share share) {
     if (const std::optional<GateId> known = cache_.find(component.signature)) return *known;
     constexpr std::size_t deepest = 10'000;
     constexpr double between_checks = 1e5;
     if (work() > next_check_ || depth == deepest) {
       next_check_ = work() + between_checks;
       runtime::poll();
-      if (!may_go_on_(work(), circuit_.bytes()) || depth == deepest) throw Stopped{};
+      if (!may_go_on_({work(), circuit_.bytes(), share.start}) || depth == deepest) throw Stopped{};
     }
     const auto members = std::span(splitter_.variables)
                              .subspan(component.first_variable, component.end_variable - component.first_variable);
@@ -124,10 +145,12 @@ class Search {
     const bool one_is_enough =
         !is_outer && !roles_.weighted && std::ranges::none_of(members, [&](Variable v) { return roles_.shown[v]; });
     const std::size_t first = stack_.size();
+    const double options = state_.size(variable);
     for (State value = state_.first(variable); value != unobserved; value = state_.first(variable, value + 1)) {
       const Propagator::Mark mark = state_.mark();
+      const Share own = share.part(static_cast<double>(stack_.size() - first), 1, options);
       const GateId gate =
-          state_.fix(variable, value) && state_.propagate() ? conjoin(component, depth + 1) : Circuit::never;
+          state_.fix(variable, value) && state_.propagate() ? conjoin(component, depth + 1, own) : Circuit::never;
       state_.undo(mark);
       if (stack_.emplace_back(gate) != Circuit::never && one_is_enough) break;
     }
@@ -140,7 +163,7 @@ class Search {
   const FactorGraph& graph_;
   const Roles& roles_;
   const std::vector<std::uint32_t>& depths_;
-  const std::function<bool(double, double)>& may_go_on_;
+  const MayGoOn& may_go_on_;
   Propagator state_;
   Splitter splitter_;
   Circuit circuit_;
@@ -153,8 +176,7 @@ class Search {
 }  // namespace
 
 std::optional<Circuit> compile_by_search(const FactorGraph& graph, const Roles& roles,
-                                         const std::vector<std::uint32_t>& depths,
-                                         const std::function<bool(double, double)>& may_go_on) {
+                                         const std::vector<std::uint32_t>& depths, const MayGoOn& may_go_on) {
   try {
     return Search(graph, roles, depths, may_go_on).run();
   } catch (const Stopped&) {

@@ -9,10 +9,16 @@
 
 namespace qbn::circuit {
 
-/// Shallow variables are decided first. Now and then it asks `may_go_on(work, bytes)`, and gives
-/// nothing if that says no.
+struct Effort {
+  double work;
+  double bytes;
+  /// The share of the search tree that is behind it. It is too low while the cache is still filling.
+  double share_done;
+};
+using MayGoOn = std::function<bool(Effort)>;
+
+/// Shallow variables are decided first. Now and then it asks whether it may go on, and gives nothing if not.
 std::optional<Circuit> compile_by_search(const FactorGraph& graph, const Roles& roles,
-                                         const std::vector<std::uint32_t>& depths,
-                                         const std::function<bool(double, double)>& may_go_on);
+                                         const std::vector<std::uint32_t>& depths, const MayGoOn& may_go_on);
 
 }  // namespace qbn::circuit

@@ -1,7 +1,6 @@
 #include "compiler/infer/circuit/circuit.h"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 
 namespace qbn::circuit {
@@ -28,8 +27,10 @@ GateId Circuit::append(Kind kind, std::span<const GateId> own) {
   return size() - 1;
 }
 
-GateId Circuit::add_weight(double weight) {
-  return weight == 1 ? always : log_weights.emplace_back(append(Leaf, {}), std::log(weight)).first;
+GateId Circuit::add_weight(Weight weight) {
+  if (weight.logarithm == 0 && weight.place < 0) return always;
+  weight.gate = append(Leaf, {});
+  return weights.emplace_back(weight).gate;
 }
 
 GateId Circuit::add(Kind kind, std::span<GateId> own) {

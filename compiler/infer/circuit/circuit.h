@@ -30,7 +30,14 @@ class Circuit {
   Circuit(const FactorGraph& graph, const Roles& roles);
 
   [[nodiscard]] GateId literal(Variable variable, State state) const { return first_literal_[variable] + state; }
-  GateId add_weight(double weight);
+  /// A leaf for one cell of a table.
+  struct Weight {
+    double logarithm;
+    std::int32_t place;  ///< Among the counts, or -1 unless it is being learnt.
+    NodeId node;         ///< Whose cell it is, if it is being learnt.
+    GateId gate = always;
+  };
+  GateId add_weight(Weight weight);
   /// Simplifies, and so may give a child or a constant. It reorders `children`.
   GateId add(Kind kind, std::span<GateId> children);
 
@@ -47,7 +54,7 @@ class Circuit {
   std::vector<std::int32_t> starts{0};
   std::vector<GateId> children;
   std::vector<std::pair<Variable, State>> literals;  ///< Of the gates after `always`.
-  std::vector<std::pair<GateId, double>> log_weights;
+  std::vector<Weight> weights;
   std::vector<State> sizes;  ///< By variable.
 
  private:

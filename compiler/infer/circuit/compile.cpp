@@ -30,7 +30,7 @@ std::vector<std::uint32_t> depths_in(const Network& network, const FactorGraph& 
 
 }  // namespace
 
-Compiled compile(const Network& network, const Order& order, Budget budget) {
+Compiled compile(const Network& network, const Order& order, const Budget& budget) {
   std::vector<NodeId> needed = order.shown;
   needed.insert(needed.end(), order.outer.begin(), order.outer.end());
   std::vector<bool> wanted =
@@ -46,14 +46,17 @@ Compiled compile(const Network& network, const Order& order, Budget budget) {
   const double first_try = std::max(std::min(2e7, budget.work), cost_of_finding_out);
   Compiled by_elimination{std::nullopt, "elimination"};
   bool has_tried = order.weighted;
-  const auto may_go_on = [&](double work, double bytes) {
+  const auto may_go_on = [&](Effort effort) {
+    const auto [work, bytes, share_done] = effort;
+    if (budget.rival && budget.rival(work)) return false;
     if (work > first_try && !std::exchange(has_tried, true)) {
       FactorGraph tables = lower_to_factors(network, Reading::Possibilities);
       const Roles roles = roles_in(tables, order);
       by_elimination.circuit =
           compile_by_elimination(std::move(tables), roles, std::min(budget.memory / 100, budget.work));
     }
-    return !by_elimination.circuit && work <= budget.work && bytes <= budget.memory;
+    return !by_elimination.circuit && work <= std::max(budget.work, share_done * budget.promising_work) &&
+           bytes <= budget.memory;
   };
   std::optional<Circuit> searched =
       compile_by_search(graph, roles_in(graph, order), depths_in(network, graph), may_go_on);

@@ -16,10 +16,16 @@ struct Order {
   bool drops_barren = false;
 };
 
+/// Roughly, on one core.
+constexpr double work_per_second = 1e8;
+
 struct Budget {
   double memory;
-  /// About a hundred million a second.
   double work = std::numeric_limits<double>::infinity();
+  /// It goes on past `work` for as long as it looks set to finish within this.
+  double promising_work = 0;
+  /// Now and then it hears of the work so far, and returns true if it has made the circuit needless.
+  std::function<bool(double)> rival;
 };
 
 struct Compiled {
@@ -27,6 +33,6 @@ struct Compiled {
   std::string_view method;
 };
 
-Compiled compile(const Network& network, const Order& order, Budget budget);
+Compiled compile(const Network& network, const Order& order, const Budget& budget);
 
 }  // namespace qbn::circuit

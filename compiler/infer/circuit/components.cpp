@@ -31,7 +31,8 @@ Splitter::Splitter(const FactorGraph& graph, const Propagator& state, bool weigh
       factor_seen_(graph.factors.size()) {
   std::iota(variables.begin(), variables.end(), 0);
   for (std::uint32_t f = 0; f < graph.factors.size() && weighted; ++f) {
-    if (std::ranges::all_of(graph.factors[f].weights, [](double weight) { return weight == 0 || weight == 1; }))
+    if (graph.factors[f].learnt.empty() &&
+        std::ranges::all_of(graph.factors[f].weights, [](double weight) { return weight == 0 || weight == 1; }))
       continue;
     factors.push_back(f);
     for (const Variable variable : graph.factors[f].scope) factors_of_[variable].push_back(f);

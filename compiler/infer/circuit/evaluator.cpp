@@ -3,86 +3,24 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <functional>
 #include <limits>
 #include <numeric>
 
-#include "compiler/infer/elimination/semiring.h"
-#include "runtime/math.h"
+#include "compiler/infer/elimination/kernels.h"
 
 namespace qbn::circuit {
 
-using runtime::Buffer;
-using runtime::Element;
-using runtime::Value;
-
-runtime::Program write_walk(Semiring semiring, int lanes) {
-  const bool real = semiring >= Semiring::Sum;
-  const runtime::Type type{real ? Element::F64 : Element::I64, lanes};
-  runtime::Builder b;
-  const Buffer kinds = b.buffer("kinds", Element::I32);
-  const Buffer starts = b.buffer("starts", Element::I32);
-  const Buffer children = b.buffer("children", Element::I32);
-  const Buffer values = b.buffer("values", type.element);
-  const Buffer flows = b.buffer("flows", type.element);
-  const auto each_child = [&](Value gate, const std::function<void(Value place)>& body) {
-    b.loop(b.load(starts, gate, 0), b.load(starts, gate, 1), 1,
-           [&](Value i) { body(convert(b.load(children, 0, i), Element::I64) * lanes); });
-  };
-  const auto value_of = [&](Value gate, Circuit::Kind kind) {
-    if (real && kind != Circuit::And) {
-      return elimination::combine(
-          b, elimination::Arithmetic::Logarithms, semiring == Semiring::Best && kind == Circuit::Or, lanes,
-          [&](const auto& term) {
-            each_child(gate, [&](Value place) { term(b.load(values, place, 0, lanes), b.constant(0, type)); });
-          });
-    }
-    const Value total = b.variable(b.constant(kind == Circuit::And && !real ? 1 : 0, type));
-    const bool counts = semiring == Semiring::Count && kind != Circuit::InnerOr;
-    each_child(gate, [&](Value place) {
-      const Value child = b.load(values, place, 0, lanes);
-      b.assign(total, real                   ? total + child
-                      : kind == Circuit::And ? (counts ? total * child : total & child)
-                                             : (counts ? total + child : total | child));
-    });
-    return total;
-  };
-  b.define("forward", [&] {
-    b.loop(0, b.argument(0), 1, [&](Value gate) {
-      const Value own = b.load(kinds, gate, 0);
-      for (const Circuit::Kind kind : {Circuit::And, Circuit::Or, Circuit::InnerOr}) {
-        b.when(equal(own, kind), [&] { b.store(values, gate * lanes, 0, value_of(gate, kind)); });
-      }
-    });
-  });
-  b.define("backward", [&] {
-    b.loop(0, b.argument(0), 1, [&](Value counter) {
-      const Value gate = b.argument(0) - 1 - counter;
-      const Value flow = b.load(flows, gate * lanes, 0, lanes);
-      const Value is_and = equal(b.load(kinds, gate, 0), Circuit::And);
-      const auto pass_on = [&](const std::function<Value(Value before, Value child)>& after) {
-        each_child(gate, [&](Value place) {
-          b.store(flows, place, 0, after(b.load(flows, place, 0, lanes), b.load(values, place, 0, lanes)));
-        });
-      };
-      if (!real) return pass_on([&](Value before, Value child) { return before | (flow & child); });
-      b.when(is_and, [&] { pass_on([&](Value before, Value) { return before + flow; }); });
-      b.when(!is_and, [&] {
-        pass_on([&](Value before, Value child) {
-          return fma(flow, runtime::exp(child - b.load(values, gate * lanes, 0, lanes)), before);
-        });
-      });
-    });
-  });
-  return b.finish();
+int lanes_for(const Circuit& circuit, bool many_rows) {
+  // Sixteen lanes of a larger one would take gigabytes.
+  constexpr GateId most_gates = 2'000'000;
+  return many_rows && circuit.size() < most_gates ? elimination::vector_lanes : 1;
 }
 
-Evaluator::Evaluator(const Circuit& circuit, Semiring semiring, bool many_rows, Engine engine)
+Evaluator::Evaluator(const Circuit& circuit, Semiring semiring, bool many_rows, Walks& walks)
     : circuit_(circuit),
       semiring_(semiring),
-      lanes_(many_rows && circuit.size() < 2'000'000 ? elimination::vector_lanes : 1),
-      code_(
-          engine, [this](bool) { return write_walk(semiring_, lanes_); }, {"forward", "backward"}, 8),
+      lanes_(lanes_for(circuit, many_rows)),
+      code_(walks.code_for(semiring, lanes_)),
       values_(static_cast<std::size_t>(circuit.size()) * lanes_) {}
 
 void Evaluator::run(std::span<const Row> rows, bool backwards, double rows_left) {
@@ -92,8 +30,8 @@ void Evaluator::run(std::span<const Row> rows, bool backwards, double rows_left)
   const std::int64_t zero = is_real() ? std::bit_cast<std::int64_t>(-std::numeric_limits<double>::infinity()) : 0;
   std::fill_n(values_.begin(), (2 + circuit_.literals.size()) * lanes_, is_real() ? 0 : 1);
   std::ranges::fill(lanes_of(values_, Circuit::never), zero);
-  for (const auto& [gate, weight] : circuit_.log_weights)
-    std::ranges::fill(lanes_of(values_, gate), std::bit_cast<std::int64_t>(weight));
+  for (const Circuit::Weight& weight : circuit_.weights)
+    std::ranges::fill(lanes_of(values_, weight.gate), std::bit_cast<std::int64_t>(weight.logarithm));
   for (std::size_t lane = 0; lane < rows.size(); ++lane)
     apply_row(circuit_, rows[lane], [&](GateId leaf) { lanes_of(values_, leaf)[lane] = zero; });
 

@@ -3,35 +3,31 @@
 
 #include <bit>
 
-#include "compiler/codegen/engine.h"
 #include "compiler/infer/circuit/circuit.h"
+#include "compiler/infer/circuit/walk.h"
 
 namespace qbn::circuit {
 
-enum class Semiring : std::uint8_t {
-  Possible,  ///< Bits.
-  Count,     ///< 64-bit integers, for a circuit whose count without evidence fits in them.
-  Sum,       ///< Logarithms of probabilities.
-  Best,      ///< Likewise, with outer ORs taking the largest.
-};
+int lanes_for(const Circuit& circuit, bool many_rows);
 
-runtime::Program write_walk(Semiring semiring, int lanes);
-
+/// For one thread.
 class Evaluator {
  public:
-  Evaluator(const Circuit& circuit, Semiring semiring, bool many_rows, Engine engine);
+  Evaluator(const Circuit& circuit, Semiring semiring, bool many_rows, Walks& walks);
 
   [[nodiscard]] int lanes() const { return lanes_; }
-  [[nodiscard]] const Code& code() const { return code_; }
 
-  /// Up to `lanes()` rows. With `backwards`, it also finds each gate's flow: whether some solution
-  /// passes through it, or how probable that is.
+  /// Up to `lanes()` rows. With `backwards`, it also finds each gate's flow.
   void run(std::span<const Row> rows, bool backwards, double rows_left);
 
   /// `T` is std::int64_t for the first two semirings, and double for the others.
   template <class T>
   [[nodiscard]] T value(GateId gate, int lane) const {
     return std::bit_cast<T>(values_[static_cast<std::size_t>(gate) * lanes_ + lane]);
+  }
+  /// In a semiring of reals.
+  [[nodiscard]] double flow(GateId gate, int lane) const {
+    return std::bit_cast<double>(flows_[static_cast<std::size_t>(gate) * lanes_ + lane]);
   }
   /// The flows of each state of each node, as reals.
   void read_flows(std::span<const NodeId> nodes, int lane, std::vector<double>& out) const;
@@ -42,7 +38,7 @@ class Evaluator {
   const Circuit& circuit_;
   Semiring semiring_;
   int lanes_;
-  Code code_;
+  Code& code_;
   runtime::Caller caller_;
   runtime::AlignedVector<std::int64_t> values_;
   runtime::AlignedVector<std::int64_t> flows_;

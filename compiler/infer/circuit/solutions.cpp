@@ -40,6 +40,11 @@ std::vector<Number> evaluate(const Circuit& circuit, Row row, bool keeps_all) {
   return counts;
 }
 
+std::span<const State> select(Assignment all, std::span<const NodeId> targets, std::span<State> chosen) {
+  std::ranges::transform(targets, chosen.begin(), [&](NodeId node) { return all[node]; });
+  return chosen;
+}
+
 Count random_below(const Count& bound, std::mt19937_64& random) {
   const unsigned bits = msb(bound) + 1;
   std::vector<std::uint64_t> words((bits + 63) / 64);
@@ -56,7 +61,7 @@ Count random_below(const Count& bound, std::mt19937_64& random) {
 
 Count count_solutions(const Circuit& circuit, Row row) { return evaluate<Count>(circuit, row, false)[circuit.root]; }
 
-void list_solutions(const Circuit& circuit, Row row, const Visit& visit) {
+void list_solutions(const Circuit& circuit, std::span<const NodeId> targets, Row row, const Visit& visit) {
   const std::vector<std::uint8_t> possible = evaluate<std::uint8_t>(circuit, row, true);
   if (possible[circuit.root] == 0) return;
   // The gates still to expand form a linked list, so each choice can return to what it had.
@@ -72,6 +77,7 @@ void list_solutions(const Circuit& circuit, Row row, const Visit& visit) {
   std::vector<Link> links;
   std::vector<Choice> choices;
   std::vector<State> states(circuit.sizes.size());
+  std::vector<State> chosen(targets.size());
   std::int32_t pending = -1;
   const auto take = [&](GateId gate) {
     if (circuit.is_literal(gate)) states[circuit.literals[gate - 2].first] = circuit.literals[gate - 2].second;
@@ -104,14 +110,16 @@ void list_solutions(const Circuit& circuit, Row row, const Visit& visit) {
         take_next_option();
       }
     }
-  } while (visit(states) && take_next_option());
+  } while (visit(select(states, targets, chosen)) && take_next_option());
 }
 
-void draw_solutions(const Circuit& circuit, Row row, std::uint64_t key, const Visit& visit) {
+void draw_solutions(const Circuit& circuit, std::span<const NodeId> targets, Row row, std::uint64_t key,
+                    const Visit& visit) {
   const std::vector<Count> counts = evaluate<Count>(circuit, row, true);
   if (counts[circuit.root] == 0) return;
   std::mt19937_64 random(key);
   std::vector<State> states(circuit.sizes.size());
+  std::vector<State> chosen(targets.size());
   const auto choose = [&](GateId gate) {
     Count rank = random_below(counts[gate], random);
     auto child = circuit.children_of(gate).begin();
@@ -120,7 +128,7 @@ void draw_solutions(const Circuit& circuit, Row row, std::uint64_t key, const Vi
   };
   do {
     descend(circuit, true, choose, states);
-  } while (visit(states));
+  } while (visit(select(states, targets, chosen)));
 }
 
 }  // namespace qbn::circuit

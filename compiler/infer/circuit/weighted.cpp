@@ -2,76 +2,130 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <numeric>
 
-#include "compiler/infer/circuit/compile.h"
-#include "runtime/random.h"
+#include "compiler/infer/traceback.h"
+#include "compiler/ir/rows.h"
 
 namespace qbn::circuit {
+namespace {
 
-std::unique_ptr<WeightedCircuit> WeightedCircuit::if_better(const Network& network, const Task& task,
-                                                            const Propagator& state, std::span<const NodeId> columns,
-                                                            Engine engine) {
-  if (task.goal == Goal::Joint || (task.goal == Goal::Best && task.count > 1) || !state.consistent()) return nullptr;
-  const auto is_logic = [](const Factor& factor) { return !factor.function.empty(); };
-
-  if (4 * static_cast<std::size_t>(std::ranges::count_if(task.graph.factors, is_logic)) < task.graph.factors.size())
-    return nullptr;
-  std::vector<elimination::Column> given;
-  for (const NodeId column : columns) given.push_back({static_cast<Variable>(column)});
-
-  // Search gets about as long as elimination would take, within reason.
-  constexpr double cheap_cells = 1e7;
-  const double most_work = 4e8 + 1e4 * static_cast<double>(network.nodes.size());
-  const elimination::Problem problem =
-      elimination::reduce(task, state, {}, std::move(given), elimination::Reduction::WideFunctions);
-  const bool is_sparse = std::ranges::any_of(problem.inputs, [](const auto& input) { return !input.function.empty(); });
-  const elimination::EliminationOrder elimination =
-      elimination::find_order(problem, task.roles, 0, (is_sparse ? 1000 : 10) * most_work);
-  // Search is slow on wide functions, and elimination skips their zeros.
-  const double cells = is_sparse && std::isfinite(elimination.cells)
-                           ? elimination::terms_of(problem, elimination::make_schedule(task, problem, elimination)) / 32
-                           : elimination.cells;
-  if (cells < std::min(cheap_cells, task.memory / 16)) return nullptr;
-
-  std::vector<NodeId> outer;
-  std::ranges::copy_if(network.all_nodes(), std::back_inserter(outer),
-                       [&](NodeId node) { return task.roles[node] == Role::Maximised; });
-  Order order{outer, task.targets, true, true};
-  order.shown.insert(order.shown.end(), columns.begin(), columns.end());
-  std::optional<Circuit> circuit =
-      compile(network, order, {task.memory, std::clamp(cells / 10, 1e6, most_work)}).circuit;
-  return circuit ? std::make_unique<WeightedCircuit>(std::move(*circuit), task, !columns.empty(), engine) : nullptr;
+/// The cells that are being learnt, by their places among the counts.
+std::vector<double> learnt_numbers(const Network& network) {
+  std::vector<double> numbers;
+  for (const Node& node : network.nodes) {
+    for (std::size_t row = 0; row < node.learnt.size(); ++row) {
+      if (node.learnt[row] < 0) continue;
+      numbers.resize(std::max<std::size_t>(numbers.size(), node.learnt[row] + node.states()));
+      std::ranges::copy(row_of(node, row), numbers.begin() + node.learnt[row]);
+    }
+  }
+  return numbers;
 }
 
-WeightedCircuit::WeightedCircuit(Circuit compiled, const Task& task, bool many_rows, Engine engine)
-    : circuit(std::move(compiled)),
-      evaluator(circuit, task.goal == Goal::Best ? Semiring::Best : Semiring::Sum, many_rows, engine),
-      task_(task) {}
+}  // namespace
 
-Result WeightedCircuit::read(int lane, std::uint64_t key) const {
+std::unique_ptr<WeightedCircuit> WeightedCircuit::compile(const Network& network, const Task& task,
+                                                          std::span<const NodeId> columns, const Budget& budget) {
+  // A joint is a list of all the best assignments to its nodes.
+  Order order{task.goal == Goal::Joint ? task.targets : task.maximised, task.targets, true, true};
+  order.shown.insert(order.shown.end(), columns.begin(), columns.end());
+  std::optional<Circuit> circuit = circuit::compile(network, order, budget).circuit;
+  return circuit ? std::make_unique<WeightedCircuit>(std::move(*circuit), network, task) : nullptr;
+}
+
+WeightedCircuit::WeightedCircuit(Circuit compiled, const Network& network, const Task& task)
+    : circuit_(std::move(compiled)), network_(network), task_(task), first_numbers_(learnt_numbers(network)) {}
+
+Semiring WeightedCircuit::semiring() const {
+  return task_.goal == Goal::Best || task_.goal == Goal::Joint ? Semiring::Best : Semiring::Sum;
+}
+
+double WeightedCircuit::seconds(bool many_rows) const {
+  // Adding in logarithms takes an exponential for each child.
+  constexpr double a_child = 30e-9;
+  return a_child * static_cast<double>(circuit_.children.size()) / lanes_for(circuit_, many_rows);
+}
+
+void WeightedCircuit::run(Evaluator& evaluator, std::span<const Row> rows, double rows_left) const {
+  evaluator.run(rows, task_.goal == Goal::Marginals || task_.goal == Goal::Counts, rows_left);
+}
+
+bool WeightedCircuit::read_numbers_again() {
+  const std::vector<double> numbers = learnt_numbers(network_);
+  for (Circuit::Weight& weight : circuit_.weights) {
+    if (weight.place >= 0) weight.logarithm = std::log(numbers[weight.place]);
+  }
+  return std::ranges::equal(first_numbers_, numbers, [](double first, double now) { return first > 0 || now == 0; });
+}
+
+// As in elimination, a node with no evidence below it is left out.
+void WeightedCircuit::read_counts(const Evaluator& evaluator, int lane, Row row, Result& result) const {
+  std::vector<NodeId> observed;
+  for (std::size_t c = 0; c < row.nodes.size(); ++c) {
+    if (row.cells[c] != unobserved) observed.push_back(row.nodes[c]);
+  }
+  const std::vector<bool> relevant = relevant_nodes(network_, observed);
+  for (const Circuit::Weight& weight : circuit_.weights) {
+    const double count = weight.place >= 0 && relevant[weight.node] ? evaluator.flow(weight.gate, lane) : 0;
+    if (count > 0) result.places.push_back(weight.place);
+    if (count > 0) result.values.push_back(count);
+  }
+}
+
+void WeightedCircuit::read(const Evaluator& evaluator, int lane, Row row, const Draws& draws, Result& result) const {
   const auto value = [&](GateId gate) { return evaluator.value<double>(gate, lane); };
-  Result result{value(circuit.root)};
-  if (result.impossible() || task_.goal == Goal::Evidence) return result;
-  if (task_.goal == Goal::Marginals) {
-    evaluator.read_flows(task_.targets, lane, result.values);
-    return result;
-  }
-  std::uint64_t draws = 0;
-  const auto choose = [&](GateId gate) {
-    const std::span<const GateId> options = circuit.children_of(gate);
-    if (task_.goal == Goal::Best) return std::ranges::max(options, {}, value);
-    result.scores.clear();
-    for (const GateId option : options) result.scores.push_back(std::exp(value(option) - value(gate)));
-    return options[runtime::pick(result.scores, runtime::uniform_at(key, draws++))];
+  result.log_evidence = value(circuit_.root);
+  result.values.clear();
+  result.places.clear();
+  result.assignments.clear();
+  result.log_probabilities.clear();
+  if (result.impossible()) return;
+
+  std::vector<State>& states = result.traced_states;
+  states.resize(circuit_.sizes.size());
+  const auto walk = [&](const auto& choose) {
+    const auto choose_child = [&](GateId gate) {
+      const std::span<const GateId> options = circuit_.children_of(gate);
+      return options[choose([&] {
+        result.scores.resize(options.size());
+        std::ranges::transform(options, result.scores.begin(), value);
+        return std::span(result.scores);
+      })];
+    };
+    descend(circuit_, semiring() == Semiring::Best, std::cref(choose_child), states);
   };
-  std::vector<State> states(circuit.sizes.size());
-  for (std::uint64_t i = 0; i < task_.count; ++i) {
-    descend(circuit, false, choose, states);
+  const auto append_targets = [&] {
     for (const NodeId target : task_.targets) result.assignments.push_back(states[target]);
+  };
+  switch (task_.goal) {
+    case Goal::Evidence:
+      return;
+    case Goal::Marginals:
+      return evaluator.read_flows(task_.targets, lane, result.values);
+    case Goal::Counts:
+      return read_counts(evaluator, lane, row, result);
+    case Goal::Samples:
+      return trace_samples(walk, true, draws.count, draws.key, [&] {
+        append_targets();
+        draws.hand_on(result);
+      });
+    case Goal::Best:
+      return trace_best(walk, task_.count, [&](double loss) {
+        append_targets();
+        result.log_probabilities.push_back(result.log_evidence - loss);
+      });
+    case Goal::Joint:
+      result.values.resize(task_.value_count());
+      trace_best(walk, result.values.size(), [&](double loss) {
+        std::size_t cell = 0;
+        for (const NodeId target : task_.targets) cell = cell * circuit_.sizes[target] + states[target];
+        result.values[cell] = std::exp(-loss);
+      });
+      const double total = std::accumulate(result.values.begin(), result.values.end(), 0.0);
+      for (double& share : result.values) share /= total;
+      result.log_evidence += std::log(total);
   }
-  if (task_.goal == Goal::Best) result.log_probabilities = {result.log_evidence};
-  return result;
 }
 
 }  // namespace qbn::circuit

@@ -11,12 +11,6 @@
 namespace qbn::elimination {
 namespace {
 
-// Rough costs in seconds, from the networks of the benchmarks. Only their ratios matter.
-constexpr double planning_a_factor = 2.5e-6;
-constexpr double planning_a_cell = 4e-9;
-constexpr double cell_alone = 3e-9;
-constexpr double cell_shared = 0.3e-9;
-constexpr double sharing_a_cell = 15e-9;
 constexpr std::size_t most_plans = 16;
 constexpr std::ptrdiff_t most_shared_sets = 256;
 
@@ -66,7 +60,8 @@ void BatchPlanner::assign(Batch& batch, double rows_left) {
     ++patterns[blanks];
   }
   const double scale = rows_left / static_cast<double>(batch.rows);
-  const double seconds = seconds_alone(batch.row(columns_, alone[alone.size() / 2]));
+  const double seconds = seconds_alone_ =
+      planning_seconds(task_.graph) + probe_.seconds_for(batch.row(columns_, alone[alone.size() / 2]));
   const auto& [commonest, count] =
       *std::ranges::max_element(patterns, {}, [](const auto& entry) { return entry.second; });
   if (2 * count > alone.size()) {
@@ -81,25 +76,18 @@ void BatchPlanner::assign(Batch& batch, double rows_left) {
   assign_all();
 }
 
-double BatchPlanner::seconds_alone(Row row) { return cell_alone * probe_.cells_for(row) + planning_seconds(); }
-
 void BatchPlanner::plan_ahead(double tolerated) {
   if (!base_.consistent()) return;
-  constexpr double rows = 1000;
-
-  consider(Blanks(columns_.size(), false), rows, std::numeric_limits<double>::infinity());
+  constexpr double rows = rows_ahead;
+  seconds_alone_ = std::numeric_limits<double>::infinity();
+  consider(Blanks(columns_.size(), false), rows, seconds_alone_);
   if (plans_.empty() || columns_.empty()) return;
-  consider(Blanks(columns_.size(), true), rows,
-           tolerated / vector_lanes * (planning_seconds() + cell_alone * plans_[0].plan.terms));
+  seconds_alone_ = planning_seconds(task_.graph) + cell_alone * plans_[0].plan.terms;
+  consider(Blanks(columns_.size(), true), rows, tolerated / vector_lanes * seconds_alone_);
 }
 
-double BatchPlanner::planning_seconds() const {
-  double seconds = 0;
-  for (const Factor& factor : task_.graph.factors) {
-    seconds +=
-        planning_a_factor + planning_a_cell * static_cast<double>(factor.weights.size() + factor.function.size()) / 4;
-  }
-  return seconds;
+double BatchPlanner::seconds_with(const SharedPlan* shared) const {
+  return shared != nullptr ? cell_shared * shared->plan.terms : seconds_alone_;
 }
 
 void BatchPlanner::consider(const Blanks& blanks, double rows, double seconds_alone) {
@@ -116,7 +104,7 @@ void BatchPlanner::consider(const Blanks& blanks, double rows, double seconds_al
   constexpr double best_gain = 4;
   if (shared_seconds(find_order(problem, task_.roles, 0).cells) > best_gain * seconds_alone * rows) return;
   const EliminationOrder order = find_order(problem, task_.roles, rows * cell_shared / cell_alone);
-  if (shared_seconds(order.cells) > seconds_alone * rows) return;
+  if (shared_seconds(order.cells) >= seconds_alone * rows) return;
   Schedule schedule = make_schedule(task_, problem, order);
   const Demand demand = demand_of(task_, problem, schedule);
   constexpr double most_terms = 2e8;
@@ -158,13 +146,13 @@ void BatchSolver::solve(const Batch& batch, const std::function<void(std::size_t
   }
 }
 
-Draws BatchSolver::draws_for(const Batch& batch, std::size_t row) const {
-  if (task_.goal != Goal::Samples) return {};
-  return {task_.count, runtime::derive_key(task_.seed, batch.first_row + row), {}};
+Draws Batch::draws_for(const Task& task, std::size_t row) const {
+  if (task.goal != Goal::Samples) return {};
+  return {task.count, runtime::derive_key(task.seed, first_row + row), {}};
 }
 
 void BatchSolver::solve_alone(const Batch& batch, std::size_t row) {
-  cases.solve(batch.row(columns_, row), draws_for(batch, row),
+  cases.solve(batch.row(columns_, row), batch.draws_for(task_, row),
               batch.plans[row] == nullptr
                   ? batch.rows_left * static_cast<double>(std::ranges::count(batch.plans, nullptr)) /
                         static_cast<double>(batch.rows)
@@ -189,7 +177,7 @@ void BatchSolver::solve_together(const Batch& batch, const SharedPlan& shared, s
     } else if (machine.underflowed(shared.plan, lane)) {
       again.push_back(row);
     } else {
-      shared.reader.read(machine, lane, batch.cells.subspan(row * width, width), draws_for(batch, row), result);
+      shared.reader.read(machine, lane, batch.cells.subspan(row * width, width), batch.draws_for(task_, row), result);
     }
   }
   for (const std::size_t row : again) solve_alone(batch, row);

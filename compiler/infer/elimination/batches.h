@@ -11,6 +11,9 @@
 
 namespace qbn::elimination {
 
+/// How many rows a question is taken to get if it is prepared before its data.
+constexpr double rows_ahead = 1000;
+
 /// Some rows, and the plan that each is to use.
 struct Batch {
   std::span<const State> cells;  ///< By row and then column.
@@ -23,6 +26,7 @@ struct Batch {
   [[nodiscard]] Row row(std::span<const NodeId> columns, std::size_t r) const {
     return {columns, cells.subspan(r * columns.size(), columns.size()), sets};
   }
+  [[nodiscard]] Draws draws_for(const Task& task, std::size_t row) const;
 };
 
 /// Sees the batches in order, so its choices depend on the data alone.
@@ -38,15 +42,15 @@ class BatchPlanner {
   void plan_ahead(double tolerated);
   /// Null if the row is to get a plan of its own.
   [[nodiscard]] const SharedPlan* plan_for(std::span<const State> row) const;
+  /// For one row with that plan, or with none.
+  [[nodiscard]] double seconds_with(const SharedPlan* shared) const;
 
   PlanSize size;
 
  private:
   using Blanks = std::vector<bool>;
 
-  [[nodiscard]] double planning_seconds() const;
   void consider(const Blanks& blanks, double rows, double seconds_alone);
-  double seconds_alone(Row row);
 
   const Task& task_;
   const Propagator& base_;
@@ -56,6 +60,7 @@ class BatchPlanner {
   std::vector<const SharedPlan*> cheapest_first_;
   Blanks ever_blank_;
   StateSets sets_;
+  double seconds_alone_ = 0;
   double rows_alone_ = 0;
   double next_review_ = 0;
 };
@@ -74,7 +79,6 @@ class BatchSolver {
  private:
   void solve_together(const Batch& batch, const SharedPlan& shared, std::span<const std::size_t> rows);
   void solve_alone(const Batch& batch, std::size_t row);
-  [[nodiscard]] Draws draws_for(const Batch& batch, std::size_t row) const;
 
   const Task& task_;
   Kernels& kernels_;

@@ -17,15 +17,15 @@ namespace {
 // About an hour of one core.
 constexpr double most_cells = 2e12;
 
-[[noreturn]] void refuse(double cells, double bytes, double memory) {
+[[noreturn]] void refuse(const Task& task, double cells, double bytes) {
   const std::string need = std::isfinite(cells)
                                ? fmt::format("{:.1e} table cells and about {}", cells, bytes_text(bytes))
                                : "more than 1e17 table cells";
   throw Error(
       Status::Limit, {},
       fmt::format("exact inference needs {}, past the limit of {} that --memory sets, and trading time for space would "
-                  "take too long; try --method neural-weighted or --method gibbs",
-                  need, bytes_text(memory)));
+                  "take too long; {}",
+                  need, bytes_text(task.memory), task.way_out()));
 }
 
 /// Keeps the best of two lists of assignments.
@@ -61,12 +61,17 @@ void mix(Result& result, const Result& part, Goal goal) {
 void PlanSize::note(const Plan& plan) {
   const std::size_t words = plan.lists.size() + plan.steps.size();
   note({plan.terms, static_cast<double>(sizeof(double) * plan.work_size + sizeof(std::int32_t) * words),
-        plan.steps.size() / StepWords, 1});
+        plan.steps.size() / StepWords, 1, plan.arithmetic, plan.rows});
 }
 
 void PlanSize::note(const PlanSize& other) {
-  *this = {std::max(terms, other.terms), std::max(bytes, other.bytes), std::max(steps, other.steps),
-           plans + other.plans};
+  const PlanSize& larger = plans == 0 || other.terms * other.rows > terms * rows ? other : *this;
+  *this = {std::max(terms, other.terms),
+           std::max(bytes, other.bytes),
+           std::max(steps, other.steps),
+           plans + other.plans,
+           larger.arithmetic,
+           larger.rows};
 }
 
 double bytes_of(const Demand& demand, int rows) { return sizeof(double) * demand.cells * rows + demand.list_bytes; }
@@ -91,22 +96,29 @@ void CaseSolver::with_findings(Row findings, const std::function<void()>& action
 void CaseSolver::solve(Row findings, const Draws& draws, double cases_left, Result& result) {
   cases_left_ = cases_left;
   result.log_evidence = Result{}.log_evidence;
-  with_findings(findings, [&] { solve_here(draws, result); });
+  const auto race = [&](Estimate estimate) { return rival && rival(findings, draws, estimate, result); };
+  with_findings(findings, [&] { solve_here(draws, result, std::cref(race)); });
 }
 
-double CaseSolver::cells_for(Row findings) {
-  double cells = 0;
-  with_findings(findings, [&] { cells = find_order(reduced(), task_.roles, 1).cells; });
-  return cells;
+double CaseSolver::seconds_for(Row findings) {
+  double seconds = 0;
+  with_findings(findings, [&] {
+    const Problem problem = reduced();
+    seconds = seconds_of(task_, problem, find_order(problem, task_.roles, 1));
+  });
+  return seconds;
 }
 
-void CaseSolver::solve_here(const Draws& draws, Result& result) {
+void CaseSolver::solve_here(const Draws& draws, Result& result, const Race& race) {
   runtime::poll();
   Problem problem = reduced();
-  const EliminationOrder order =
-      find_order(problem, task_.roles, task_.goal == Goal::Marginals || task_.goal == Goal::Counts ? 1 : 0.4);
+  // Marginals and counts also take a backward pass, so their order is worth a longer search.
+  const std::optional<EliminationOrder> found =
+      order_unless_beaten(task_, problem, task_.goal == Goal::Marginals || task_.goal == Goal::Counts ? 1 : 0.4, race);
+  if (!found) return;
+  const EliminationOrder& order = *found;
   const double memory = std::min(task_.memory, most_plan_bytes);
-  if (order.cells > most_cells) refuse(order.cells, sizeof(double) * order.cells, task_.memory);
+  if (order.cells > most_cells) refuse(task_, order.cells, sizeof(double) * order.cells);
   Schedule schedule = make_schedule(task_, problem, order);
   // A small plan's demand is not worth working out.
   const bool small = 64 * (order.cells + static_cast<double>(problem.values.size())) < memory;
@@ -150,7 +162,7 @@ Variable CaseSolver::choose_cut(const Problem& problem, const EliminationOrder& 
     if (first && bytes * cells / start <= std::min(task_.memory, most_plan_bytes)) return *first;
     const auto best = static_cast<Variable>(std::ranges::max_element(saving) - saving.begin());
     const double overhead = 1000 * static_cast<double>(problem.inputs.size());
-    if (saving[best] == 0 || cases * (cells + overhead) > most_cells) refuse(order.cells, bytes, task_.memory);
+    if (saving[best] == 0 || cases * (cells + overhead) > most_cells) refuse(task_, order.cells, bytes);
     cases *= std::exchange(sizes[best], 1);
     if (!first) first = best;
   }

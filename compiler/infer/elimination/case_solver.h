@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "compiler/infer/elimination/cost.h"
 #include "compiler/infer/elimination/reader.h"
 
 namespace qbn::elimination {
@@ -13,6 +14,8 @@ struct PlanSize {
   double bytes = 0;
   std::size_t steps = 0;
   std::uint64_t plans = 0;
+  Arithmetic arithmetic = Arithmetic::Scaled;
+  int rows = 1;
 
   void note(const Plan& plan);
   void note(const PlanSize& other);
@@ -34,8 +37,11 @@ class CaseSolver {
   /// `cases_left` helps to decide whether compiling pays.
   void solve(Row findings, const Draws& draws, double cases_left, Result& result);
 
-  /// The cells that eliminating would touch for this case.
-  double cells_for(Row findings);
+  /// Without the planning.
+  double seconds_for(Row findings);
+
+  /// It hears of a costly case, and returns true if it has answered it.
+  std::function<bool(Row, const Draws&, Estimate, Result&)> rival;
 
   Machine machine;
   PlanSize size;
@@ -44,7 +50,7 @@ class CaseSolver {
   /// Runs `action` with the findings in place, unless they are impossible.
   void with_findings(Row findings, const std::function<void()>& action);
   [[nodiscard]] Problem reduced() const { return reduce(task_, state_, observed_, {}, Reduction::WideFunctions); }
-  void solve_here(const Draws& draws, Result& result);
+  void solve_here(const Draws& draws, Result& result, const Race& race = {});
   void run(Problem problem, Schedule schedule, const Draws& draws, Result& result);
   Variable choose_cut(const Problem& problem, const EliminationOrder& order, double bytes) const;
   void solve_by_cases(Variable cut, const Draws& draws, Result& result);

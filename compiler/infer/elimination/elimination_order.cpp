@@ -205,7 +205,8 @@ class Greedy {
 
 }  // namespace
 
-EliminationOrder find_order(const Problem& problem, std::span<const Role> roles, double uses, double bound) {
+EliminationOrder find_order(const Problem& problem, std::span<const Role> roles, double uses, double bound,
+                            const std::function<bool(const EliminationOrder&)>& stops_at_first) {
   // A unit of work here takes about as long as a cell does there.
   constexpr double share = 0.25;
   constexpr double most_work = 1.5e8;
@@ -223,6 +224,7 @@ EliminationOrder find_order(const Problem& problem, std::span<const Role> roles,
     if (order.cells < 0.98 * best.cells) last_gain = trial;
     if (order.cells < best.cells) best = std::move(order);
     work += greedy.work;
+    if (trial == 0 && stops_at_first && stops_at_first(best)) return best;
     const double patience = best.cells < 1e6 ? 30 : 300;
     if (uses == 0 || best.cells < 2 * in_functions ||
         work + greedy.work > std::min(share * uses * best.cells, most_work) || (best.cells > 1e18 && trial >= rules) ||

@@ -16,7 +16,9 @@ struct EliminationOrder {
 /// Tries greedy orders under several rules with random tie-breaks, for as long as that costs a
 /// small share of what eliminating would, `uses` times over. It counts work and reads no clock, so
 /// the same problem always gets the same order. An order of more than `bound` cells counts as infinite.
+/// `stops_at_first` sees the first order, and may end the search there.
 EliminationOrder find_order(const Problem& problem, std::span<const Role> roles, double uses,
-                            double bound = std::numeric_limits<double>::infinity());
+                            double bound = std::numeric_limits<double>::infinity(),
+                            const std::function<bool(const EliminationOrder&)>& stops_at_first = {});
 
 }  // namespace qbn::elimination

@@ -18,12 +18,10 @@ constexpr std::size_t forever = ~std::size_t{0};
 
 /// The contraction after which each table is dead. Tracing back reads the forward ones again.
 std::vector<std::size_t> last_uses(const Task& task, const Schedule& schedule) {
-  const bool traces = task.goal == Goal::Best || task.goal == Goal::Samples;
   std::vector<std::size_t> last(schedule.tables.size(), forever);
   for (std::size_t i = 0; i < schedule.contractions.size(); ++i) {
     const Schedule::Contraction& step = schedule.contractions[i];
-    const bool read_again = traces && !step.eliminated.empty() && (step.maximises || task.goal == Goal::Samples);
-    last[step.a] = last[step.b] = read_again ? forever : i;
+    last[step.a] = last[step.b] = step.decides(task.goal) ? forever : i;
   }
   for (const TableId result : schedule.results) last[result] = forever;
   return last;
@@ -126,10 +124,7 @@ class PlanWriter {
         if (!problem_.is_free(variable)) slices_[id].insert(slices_[id].end(), {problem_.given_by[variable], stride});
       }
     } else {
-      // A window on "0 ... 0 1 0 ... 0 1 ... 1" shows any one state, or all of them for a blank.
-      own.assign(table.kind == Kind::One ? 1 : 3 * table.cells - 1, 1);
-      std::fill_n(own.begin(), 2 * table.cells - 1, 0);
-      own[table.cells - 1] = 1;
+      own = table.kind == Kind::One ? std::vector{1.0} : indicator_window(table.cells);
       if (table.kind == Kind::Indicator) {
         // Each set of states follows.
         for (const std::vector<State>& set : problem_.sets) {

@@ -21,8 +21,8 @@ std::vector<bool> needed_variables(const Task& task, std::span<const Variable> o
 
 class Reducer {
  public:
-  Reducer(const FactorGraph& graph, Problem& problem, bool keeps_functions)
-      : graph_(graph), problem_(problem), keeps_functions_(keeps_functions) {}
+  Reducer(const Task& task, Problem& problem, bool keeps_functions)
+      : task_(task), graph_(task.graph), problem_(problem), keeps_functions_(keeps_functions) {}
 
   void add(const Factor& factor) {
     Problem::Input input{{}, problem_.values.size()};
@@ -82,7 +82,7 @@ class Reducer {
     std::size_t next = values.size();
 
     if (next + rows_.size() * states.size() > limits::all_cells)
-      exceed({}, limits::all_cells, "cells in the model's tables; try --method weighted");
+      exceed({}, limits::all_cells, "cells in the model's tables; {}", task_.way_out());
     values.resize(next + rows_.size() * states.size());
     for (const std::size_t row : rows_) {
       if (is_function) {
@@ -122,6 +122,7 @@ class Reducer {
     input.scope.erase(input.scope.begin() + static_cast<std::ptrdiff_t>(position));
   }
 
+  const Task& task_;
   const FactorGraph& graph_;
   Problem& problem_;
   bool keeps_functions_;
@@ -158,7 +159,7 @@ Problem reduce(const Task& task, const Propagator& state, std::span<const Variab
     if (!problem.columns[c].may_be_blank) problem.given_by[problem.columns[c].variable] = static_cast<std::int32_t>(c);
   }
   problem.inputs.reserve(task.graph.factors.size());
-  Reducer reducer(task.graph, problem, how == Reduction::WideFunctions);
+  Reducer reducer(task, problem, how == Reduction::WideFunctions);
   for (const Factor& factor : task.graph.factors) {
     if (!factor.conditional || needed[factor.scope.back()]) reducer.add(factor);
   }
@@ -173,6 +174,12 @@ Problem reduce(const Task& task, const Propagator& state, std::span<const Variab
     problem.values.resize(problem.values.size() + problem.sizes[variable], 1);
   }
   return problem;
+}
+
+Problem reduce_in_place(const Task& task, std::span<const Variable> observed, std::vector<Column> columns,
+                        Reduction how) {
+  const Propagator all_possible(FactorGraph{task.graph.sizes, task.graph.declared});
+  return reduce(task, all_possible, observed, std::move(columns), how);
 }
 
 }  // namespace qbn::elimination

@@ -65,4 +65,8 @@ enum class Reduction : std::uint8_t {
 Problem reduce(const Task& task, const Propagator& state, std::span<const Variable> observed,
                std::vector<Column> columns, Reduction how = Reduction::Tables);
 
+/// Nothing is propagated, so every state keeps its number. Code that is written ahead of its data needs that.
+Problem reduce_in_place(const Task& task, std::span<const Variable> observed, std::vector<Column> columns,
+                        Reduction how = Reduction::Tables);
+
 }  // namespace qbn::elimination

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "runtime/random.h"
+#include "compiler/infer/traceback.h"
 
 namespace qbn::elimination {
 
@@ -19,8 +19,13 @@ struct Reader::Trace {
   std::vector<State>& states;
   std::vector<double>& scores;
 
-  /// Sets `scores` to what each option is worth, given the decisions before it.
-  void score(const Decision& decision) {
+  /// A walk as traceback.h takes it.
+  template <class Choose>
+  void operator()(const Choose& choose) const {
+    for (const Decision& decision : reader.decisions_) take(decision, choose([&] { return score(decision); }));
+  }
+
+  [[nodiscard]] std::span<double> score(const Decision& decision) const {
     std::int32_t a = 0;
     std::int32_t b = 0;
     for (const Decision::Stride& stride : decision.known) {
@@ -34,9 +39,10 @@ struct Reader::Trace {
       const double y = machine.cell(plan, decision.step->b, b + decision.b[i], row);
       scores[i] = plan.arithmetic == Arithmetic::Scaled ? x * y : x + y;
     }
+    return scores;
   }
 
-  void choose(const Decision& decision, std::size_t option) {
+  void take(const Decision& decision, std::size_t option) const {
     const Scope& eliminated = decision.step->eliminated;
     auto rest = static_cast<State>(option);
     for (std::size_t i = eliminated.size(); i-- > 1; rest /= reader.plan_.problem.sizes[eliminated[i]]) {
@@ -75,7 +81,7 @@ void Reader::find_decisions() {
   const Schedule& schedule = plan_.schedule;
   for (std::size_t i = schedule.forward_count; i-- > 0;) {
     const Schedule::Contraction& step = schedule.contractions[i];
-    if (step.eliminated.empty() || (task_.goal == Goal::Best && !step.maximises)) continue;
+    if (!step.decides(task_.goal)) continue;
     Decision& decision = decisions_.emplace_back(Decision{&step});
     for (const Variable v : schedule.tables[step.out].scope)
       decision.known.push_back({v, plan_.stride(step.a, v), plan_.stride(step.b, v)});
@@ -102,9 +108,17 @@ void Reader::read(const Machine& machine, int row, std::span<const State> cells,
   if (counts_) return counts_->read(machine, row, cells, result);
   if (task_.goal == Goal::Joint) return read_joint(machine.results(plan_, row), cells, result.values);
   result.traced_states.resize(plan_.problem.sizes.size());
-  Trace trace{*this, machine, row, cells, result.traced_states, result.scores};
-  if (task_.goal == Goal::Best) return read_best(trace, result);
-  read_samples(trace, draws, result);
+  const Trace trace{*this, machine, row, cells, result.traced_states, result.scores};
+  if (task_.goal == Goal::Best) {
+    return trace_best(trace, task_.count, [&](double loss) {
+      trace.append_targets(result.assignments);
+      result.log_probabilities.push_back(result.log_evidence - loss);
+    });
+  }
+  trace_samples(trace, plan_.arithmetic == Arithmetic::Logarithms, draws.count, draws.key, [&] {
+    trace.append_targets(result.assignments);
+    draws.hand_on(result);
+  });
 }
 
 void Reader::read_marginals(const double* results, std::span<const State> cells, std::vector<double>& values) const {
@@ -136,68 +150,6 @@ void Reader::find_joint_places() {
       for (State state = 0; state < problem.sizes[variable]; ++state)
         places_.push_back(start + strides[variable] * problem.original(variable, state));
     }
-  }
-}
-
-// Each decision knows exactly what its options cost, so the next best assignment departs from an
-// earlier one at a single decision and is greedy after it (Lawler's partition).
-void Reader::read_best(Trace& trace, Result& result) const {
-  if (task_.count == 1) {
-    for (const Decision& decision : decisions_) {
-      trace.score(decision);
-      trace.choose(decision, std::ranges::max_element(trace.scores) - trace.scores.begin());
-    }
-    trace.append_targets(result.assignments);
-    return result.log_probabilities.push_back(result.log_evidence);
-  }
-  struct Departure {
-    std::shared_ptr<const std::vector<State>> from;
-    std::size_t decision;
-    std::size_t option;
-  };
-  std::multimap<double, Departure> waiting{{0, {}}};
-  while (!waiting.empty() && result.log_probabilities.size() < task_.count) {
-    const auto [loss, departure] = *waiting.begin();
-    waiting.erase(waiting.begin());
-    const std::uint64_t wanted = task_.count - result.log_probabilities.size() - 1;
-    const auto states = wanted > 0 ? std::make_shared<std::vector<State>>() : nullptr;
-    if (departure.from) {
-      trace.states = *departure.from;
-      trace.choose(decisions_[departure.decision], departure.option);
-    }
-    for (std::size_t d = departure.from ? departure.decision + 1 : 0; d < decisions_.size(); ++d) {
-      trace.score(decisions_[d]);
-      const std::size_t best = std::ranges::max_element(trace.scores) - trace.scores.begin();
-      trace.choose(decisions_[d], best);
-      for (std::size_t option = 0; option < trace.scores.size() && wanted > 0; ++option) {
-        const double worse = loss + (trace.scores[best] - trace.scores[option]);
-        if (option == best || !std::isfinite(worse) || (waiting.size() >= wanted && worse >= waiting.rbegin()->first))
-          continue;
-        waiting.emplace(worse, Departure{states, d, option});
-        if (waiting.size() > wanted) waiting.erase(std::prev(waiting.end()));
-      }
-    }
-    if (states) *states = trace.states;
-    trace.append_targets(result.assignments);
-    result.log_probabilities.push_back(result.log_evidence - loss);
-  }
-}
-
-void Reader::read_samples(Trace& trace, const Draws& draws, Result& result) const {
-  std::uint64_t counter = 0;
-  for (std::uint64_t sample = 0; sample < draws.count; ++sample) {
-    for (const Decision& decision : decisions_) {
-      trace.score(decision);
-      if (plan_.arithmetic == Arithmetic::Logarithms) {
-        const double largest = std::ranges::max(trace.scores);
-        for (double& score : trace.scores) score = std::exp(score - largest);
-      }
-      trace.choose(decision, runtime::pick(trace.scores, runtime::uniform_at(draws.key, counter++)));
-    }
-    trace.append_targets(result.assignments);
-    if (!draws.take) continue;
-    draws.take(result.assignments);
-    result.assignments.clear();
   }
 }
 

@@ -37,8 +37,6 @@ class Reader {
   [[nodiscard]] State target_state(Variable target, std::span<const State> free, std::span<const State> cells) const;
   void read_marginals(const double* results, std::span<const State> cells, std::vector<double>& values) const;
   void read_joint(const double* results, std::span<const State> cells, std::vector<double>& values) const;
-  void read_best(Trace& trace, Result& result) const;
-  void read_samples(Trace& trace, const Draws& draws, Result& result) const;
 
   const Task& task_;
   const Plan& plan_;

@@ -149,7 +149,8 @@ class Scheduler {
     const bool sums = std::ranges::any_of(keep, [&](Variable v) { return task_.roles[v] == Role::Summed; });
     const Role now = sums ? Role::Summed : Role::Maximised;
     const auto goes = [&](Variable v) { return occurrences_[v] == 1 && task_.roles[v] == now; };
-    // Tracing back tries every combination of what goes, so a function's child waits if others go.
+    // Tracing back scores every combination of the variables that one step eliminates. A function's child has many
+    // states, so it is left for a step of its own unless it is the only one to go.
     const bool goes_alone = std::ranges::count_if(keep, goes) == 1;
     const auto waits = [&](Variable v) {
       return !goes_alone && (v == plan_.tables[a].child || (plan_.tables[a].child < 0 && v == plan_.tables[b].child));
@@ -299,6 +300,13 @@ class Scheduler {
 };
 
 }  // namespace
+
+std::vector<double> indicator_window(std::size_t states) {
+  std::vector<double> window(2 * states - 1);
+  window[states - 1] = 1;
+  window.resize(3 * states - 1, 1);
+  return window;
+}
 
 double terms_of(const Problem& problem, const Schedule& schedule, const Schedule::Contraction& step) {
   const Variable child = std::max(schedule.tables[step.a].child, schedule.tables[step.b].child);

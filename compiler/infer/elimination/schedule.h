@@ -29,6 +29,11 @@ struct Schedule {
     TableId b;
     Scope eliminated;
     bool maximises = false;
+
+    /// Whether tracing back chooses states for what it eliminates.
+    [[nodiscard]] bool decides(Goal goal) const {
+      return !eliminated.empty() && (goal == Goal::Samples || (goal == Goal::Best && maximises));
+    }
   };
 
   static constexpr TableId one = 0;
@@ -44,6 +49,9 @@ struct Schedule {
   std::vector<std::size_t> counted;
   TableId total = one;
 };
+
+/// "0 ... 0 1 0 ... 0 1 ... 1". A stretch of it as long as the states shows any one state, or all of them for a blank.
+std::vector<double> indicator_window(std::size_t states);
 
 /// The products that it takes, with only the zeros of functions skipped.
 double terms_of(const Problem& problem, const Schedule& schedule, const Schedule::Contraction& step);

@@ -4,8 +4,8 @@
 
 namespace qbn::emitter {
 
-BuiltModel build_object(const temporal::Series& series, const std::string& name, const BuildOptions& options) {
-  const CaseProgram written = write_case_program(series, true);
+BuiltModel build_object(const Signature& signature, const CaseProgram& written, const std::string& name,
+                        const BuildOptions& options) {
   ObjectPlan plan{.result = FirstFault, .workspace_bytes = sizeof(double) * written.workspace_size};
   for (int buffer = Work; buffer <= Cells; ++buffer)
     plan.workspace[buffer] = sizeof(double) * written.offsets.at(buffer - Work);
@@ -13,7 +13,7 @@ BuiltModel build_object(const temporal::Series& series, const std::string& name,
     plan.constants[buffer] = written.constant(static_cast<BufferId>(buffer));
   constexpr int rows = ObjectPlan::count;
   constexpr int workspace = ObjectPlan::own_workspace;
-  if (series.network.is_dynamic()) {
+  if (signature.network.is_dynamic()) {
     plan.exports = {{name + "_init", "start", {Memory}, 0, false},
                     {name + "_step", "rows", {Memory, Inputs, Outputs}},
                     {name + "_step_in", "rows", {workspace, Memory, Inputs, Outputs}}};
@@ -21,7 +21,7 @@ BuiltModel build_object(const temporal::Series& series, const std::string& name,
     plan.exports = {{name + "_marginals", "rows", {Inputs, rows, Outputs}},
                     {name + "_marginals_in", "rows", {workspace, Inputs, rows, Outputs, Statuses}, 1}};
   }
-  return {compile_object(written.program, plan, options.target, options.cpu), write_header(series, written, name)};
+  return {compile_object(written.program, plan, options.target, options.cpu), write_header(signature, written, name)};
 }
 
 }  // namespace qbn::emitter

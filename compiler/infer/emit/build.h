@@ -6,8 +6,9 @@
 namespace qbn::emitter {
 
 /// `name` is a C identifier.
-BuiltModel build_object(const temporal::Series& series, const std::string& name, const BuildOptions& options);
+BuiltModel build_object(const Signature& signature, const CaseProgram& written, const std::string& name,
+                        const BuildOptions& options);
 
-std::string write_header(const temporal::Series& series, const CaseProgram& program, const std::string& name);
+std::string write_header(const Signature& signature, const CaseProgram& program, const std::string& name);
 
 }  // namespace qbn::emitter

@@ -5,29 +5,26 @@
 #include <functional>
 #include <limits>
 
-#include "compiler/infer/emit/listed_case.h"
+#include "compiler/infer/emit/case_forms.h"
 #include "runtime/math.h"
 
 namespace qbn::emitter {
 namespace {
 
-using elimination::Arithmetic;
-using runtime::Buffer;
 using runtime::Element;
-using runtime::Value;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 class CaseWriter {
  public:
-  CaseWriter(const temporal::Series& series, bool logarithms)
-      : series_(series), dynamic_(series.network.is_dynamic()), listed_(is_better_listed(series.network)) {
-    add(Arithmetic::Scaled);
+  CaseWriter(const Signature& signature, const std::function<CaseCode(Arithmetic)>& write, bool logarithms)
+      : signature_(signature), dynamic_(signature.network.is_dynamic()) {
+    add(write(Arithmetic::Scaled));
     auto& words = steps_[0].constants.words;
     input_states_ = words.size();
-    for (const NodeId node : series.columns) words.push_back(series.network.nodes[node].states());
+    for (const NodeId node : signature.columns) words.push_back(signature.network.nodes[node].states());
     may_underflow_ = dynamic_ || steps_[0].least_product <= least_safe_product;
-    if (may_underflow_ && logarithms) add(Arithmetic::Logarithms);
+    if (may_underflow_ && logarithms) add(write(Arithmetic::Logarithms));
   }
 
   CaseProgram write() {
@@ -48,7 +45,7 @@ class CaseWriter {
       out.constants.at(i) = std::move(steps_[i].constants);
     }
     out.offsets[2] = out.offsets[1] + runtime::round_up(steps_[0].value_size + 8, 8);
-    out.workspace_size = out.offsets[2] + series_.columns.size() / 2 + 1;
+    out.workspace_size = out.offsets[2] + signature_.columns.size() / 2 + 1;
     return out;
   }
 
@@ -56,30 +53,27 @@ class CaseWriter {
   Value real(double value, int lanes = 1) { return b_.constant(value, {Element::F64, lanes}); }
   Value status(Status value) { return b_.constant(value, {Element::I32, 1}); }
 
-  void add(Arithmetic arithmetic) {
-    const bool scaled = arithmetic == Arithmetic::Scaled;
-    temporal::Series series = series_;
-    // A case seldom needs logarithms, so their code is better small than fast. A stream may need them for long.
-    if (!scaled && !dynamic_) series.widest = 1;
-    const runtime::Program& program =
-        steps_.emplace_back((listed_ ? write_listed_case : temporal::write_step_program)(series, arithmetic)).program;
-    // Filtering has no backward messages, states or random numbers.
-    firsts_.push_back(b_.include(program, scaled ? "scaled_" : "log_",
-                                 {scaled ? scaled_words_ : log_words_, scaled ? scaled_reals_ : log_reals_, work_,
-                                  cells_, work_, values_, cells_, cells_}));
+  void add(CaseCode code) {
+    const bool scaled = steps_.empty();
+    const std::string prefix = scaled ? "scaled_" : "log_";
+    const Buffer words = scaled ? scaled_words_ : log_words_;
+    const Buffer reals = scaled ? scaled_reals_ : log_reals_;
+    const runtime::Program& program = steps_.emplace_back(std::move(code)).program;
+    // A time step also has backward messages, states and random numbers, which filtering leaves alone.
+    firsts_.push_back(dynamic_
+                          ? b_.include(program, prefix, {words, reals, work_, cells_, values_, work_, cells_, cells_})
+                          : b_.include(program, prefix, {words, reals, work_, cells_, values_}));
   }
 
   void each_belief_cell(const std::function<void(Value)>& body) {
-    for (const auto& [first, cells] : steps_[0].parts) {
-      if (dynamic_) b_.loop(first, first + cells, 1, body);
-    }
+    for (const auto& [first, cells] : steps_[0].parts) b_.loop(first, first + cells, 1, body);
   }
 
   void call(Arithmetic arithmetic) {
     const auto which = static_cast<std::size_t>(arithmetic);
     const auto function = [&](const char* name) { return firsts_[which] + steps_[which].program.function(name); };
-    b_.store(work_, 0, temporal::LogEvidence, real(0));
-    if (!dynamic_) return b_.call(function("first_forward"));
+    if (!dynamic_) return b_.call(function("case"));
+    b_.store(work_, 0, StepEvidence, real(0));
     const Value is_first = equal(b_.load(memory_, 0, Steps), 0);
     b_.when(is_first, [&] { b_.call(function("first_forward")); });
     b_.when(!is_first, [&] { b_.call(function("forward"), {0, 1}); });
@@ -91,16 +85,13 @@ class CaseWriter {
     each_belief_cell([&](Value i) {
       const Value logarithm = b_.load(memory_, i, Belief);
       const Value p = runtime::exp(logarithm);
-      b_.store(work_, i, temporal::BeliefSlot, p);
+      b_.store(work_, i, BeliefSlot, p);
       b_.assign(least, select(-infinity < logarithm, min(least, p), least));
     });
-    b_.store(work_, 0, temporal::LeastForward, broadcast(least, 8));
+    if (dynamic_) b_.store(work_, 0, LeastForward, broadcast(least, 8));
     call(Arithmetic::Scaled);
-    each_belief_cell([&](Value i) {
-      b_.store(work_, i, temporal::BeliefSlot, runtime::log(b_.load(work_, i, temporal::BeliefSlot)));
-    });
-    if (dynamic_)
-      return least_safe_product < fold_min(b_.load(work_, 0, temporal::LeastForward, 8)) * steps_[0].least_product;
+    each_belief_cell([&](Value i) { b_.store(work_, i, BeliefSlot, runtime::log(b_.load(work_, i, BeliefSlot))); });
+    if (dynamic_) return least_safe_product < fold_min(b_.load(work_, 0, LeastForward, 8)) * steps_[0].least_product;
     // No table has a cell above 1, so underflow loses about 2^-1000 at most, and here nothing comes after it.
     const double least_evidence = std::log(least_safe_factor);
     return may_underflow_ ? least_evidence + steps_[0].log_constant < b_.load(values_, 0, 0) : real(0) < 1;
@@ -109,14 +100,14 @@ class CaseWriter {
   void answer(Value code) {
     b_.when(!try_scaled(), [&] {
       if (steps_.size() == 1) return b_.assign(code, status(Status::Limit));
-      each_belief_cell([&](Value i) { b_.store(work_, i, temporal::BeliefSlot, b_.load(memory_, i, Belief)); });
+      each_belief_cell([&](Value i) { b_.store(work_, i, BeliefSlot, b_.load(memory_, i, Belief)); });
       call(Arithmetic::Logarithms);
     });
     const Value evidence = b_.load(values_, 0, 0);
     b_.assign(code, select(equal(code, 0) & !(-infinity < evidence), status(Status::Impossible), code));
     if (!dynamic_) return;
     b_.when(equal(code, 0), [&] {
-      each_belief_cell([&](Value i) { b_.store(memory_, i, Belief, b_.load(work_, i, temporal::BeliefSlot)); });
+      each_belief_cell([&](Value i) { b_.store(memory_, i, Belief, b_.load(work_, i, BeliefSlot)); });
       b_.store(memory_, 0, LogEvidence, b_.load(memory_, 0, LogEvidence) + evidence);
       b_.store(memory_, 0, Steps, b_.load(memory_, 0, Steps) + 1);
     });
@@ -124,8 +115,8 @@ class CaseWriter {
 
   Value write_row(Value row, std::size_t output_size) {
     const Value code = b_.variable(status(Status::Answered));
-    const Value first_input = row * series_.columns.size();
-    b_.loop(0, series_.columns.size(), 1, [&](Value c) {
+    const Value first_input = row * signature_.columns.size();
+    b_.loop(0, signature_.columns.size(), 1, [&](Value c) {
       const Value state = b_.load(inputs_, first_input + c, 0);
       b_.store(cells_, c, 0, state);
       const Value fits = (unobserved <= state) & (state < b_.load(scaled_words_, c, input_states_));
@@ -139,13 +130,12 @@ class CaseWriter {
     return code;
   }
 
-  const temporal::Series& series_;
+  const Signature& signature_;
   bool dynamic_;
-  bool listed_;
   bool may_underflow_;
-  std::size_t input_states_;                  ///< Where the scaled words say how many each input has.
-  std::vector<temporal::StepProgram> steps_;  ///< By Arithmetic.
-  std::vector<std::size_t> firsts_;           ///< Where each one's functions start.
+  std::size_t input_states_;         ///< Where the scaled words say how many each input has.
+  std::vector<CaseCode> steps_;      ///< By Arithmetic.
+  std::vector<std::size_t> firsts_;  ///< Where each one's functions start.
   runtime::Builder b_;
   Buffer inputs_ = b_.buffer("inputs", Element::I32);
   Buffer outputs_ = b_.buffer("outputs", Element::F64);
@@ -170,8 +160,36 @@ std::span<const std::byte> CaseProgram::constant(BufferId buffer) const {
                                                      : std::as_bytes(std::span(own.reals));
 }
 
-CaseProgram write_case_program(const temporal::Series& series, bool logarithms) {
-  return CaseWriter(series, logarithms).write();
+CaseProgram write_case_program(const Signature& signature, const std::function<CaseCode(Arithmetic)>& write,
+                               bool logarithms) {
+  return CaseWriter(signature, write, logarithms).write();
+}
+
+CaseProgram write_case_program(const Network& network, Solver& solver, bool logarithms, std::size_t widest) {
+  using elimination::Reduction;
+  const Task& task = solver.task();
+  // Past any of these, straight code would take too long to compile or hold too many copies of its tables.
+  constexpr std::size_t most_factors = 1000;
+  constexpr std::size_t most_spelt_out = 500'000;
+  const double most_terms = std::min(0x1p30, task.memory / 100);
+  bool is_listed = task.graph.factors.size() > most_factors || task.graph.cells_of_functions() > most_spelt_out;
+  const auto plan = solver.plan_in_place(true, is_listed ? Reduction::WideFunctions : Reduction::Tables);
+  const auto terms_of = [](const Solver::FixedPlan& own) { return elimination::terms_of(own.problem, own.schedule); };
+  is_listed = is_listed || (plan && terms_of(*plan) > most_terms);
+  // A case with no blanks gets code of its own only where that saves much.
+  std::optional<Solver::FixedPlan> complete;
+  if (plan && !is_listed && !solver.columns().empty() && terms_of(*plan) >= 2e4)
+    complete = solver.plan_in_place(false, Reduction::Tables);
+  if (plan && complete && terms_of(*plan) < 4 * terms_of(*complete)) complete.reset();
+  const auto write = [&](Arithmetic arithmetic) {
+    if (!plan) return write_circuit_case(solver.circuit()->circuit(), solver.columns(), task.targets);
+    if (is_listed) return write_listed_case(task, *plan, arithmetic);
+    // A case seldom needs logarithms, so their code is better small than fast.
+    const bool scaled = arithmetic == Arithmetic::Scaled;
+    return write_straight_case(task, *plan, scaled && complete ? &*complete : nullptr, arithmetic, scaled ? widest : 1);
+  };
+  return write_case_program({network, {solver.columns().begin(), solver.columns().end()}, task.targets}, write,
+                            logarithms);
 }
 
 }  // namespace qbn::emitter

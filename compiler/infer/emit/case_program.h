@@ -5,7 +5,11 @@
 
 #include <array>
 
-#include "compiler/infer/temporal/step_program.h"
+#include "compiler/infer/emit/case_code.h"
+
+namespace qbn {
+class Solver;
+}
 
 namespace qbn::emitter {
 
@@ -43,7 +47,18 @@ struct CaseProgram {
   [[nodiscard]] std::span<const std::byte> constant(BufferId buffer) const;
 };
 
-/// Without `logarithms`, a row that needs them has the status Limit.
-CaseProgram write_case_program(const temporal::Series& series, bool logarithms);
+/// What a Program is about.
+struct Signature {
+  const Network& network;
+  std::vector<NodeId> columns;
+  std::vector<NodeId> targets;
+};
+
+/// `write` gives the code in either arithmetic. Without `logarithms`, a row that needs them has the status Limit.
+CaseProgram write_case_program(const Signature& signature, const std::function<CaseCode(Arithmetic)>& write,
+                               bool logarithms);
+
+/// For a static network, in the form that suits the solver's choice. `widest` is as for TableCode.
+CaseProgram write_case_program(const Network& network, Solver& solver, bool logarithms, std::size_t widest);
 
 }  // namespace qbn::emitter

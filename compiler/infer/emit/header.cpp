@@ -62,27 +62,27 @@ std::string with_sign(const std::string& state) {
   return words + state.substr(digit);
 }
 
-std::string constants_text(const temporal::Series& series, const CaseProgram& program, const std::string& prefix) {
-  const Network& network = series.network;
+std::string constants_text(const Signature& signature, const CaseProgram& program, const std::string& prefix) {
+  const Network& network = signature.network;
   Constants constants(prefix);
   constants.add("ok", 0);
   constants.add("out of range", static_cast<int>(Status::Fault));
   constants.add("impossible", static_cast<int>(Status::Impossible));
   constants.add("no memory", static_cast<int>(Status::Limit));
   std::string text = constants.finish("Statuses.");
-  constants.add("inputs", series.columns.size());
+  constants.add("inputs", signature.columns.size());
   constants.add("outputs", program.output_size);
   text += constants.finish("The numbers in a row.");
-  for (std::size_t c = 0; c < series.columns.size(); ++c)
-    constants.add("input " + network.nodes[series.columns[c]].name, c);
+  for (std::size_t c = 0; c < signature.columns.size(); ++c)
+    constants.add("input " + network.nodes[signature.columns[c]].name, c);
   text += constants.finish("The places in a row of inputs.");
   std::size_t place = 0;
-  for (const NodeId id : series.targets) {
+  for (const NodeId id : signature.targets) {
     for (const std::string& state : network.nodes[id].domain->names())
       constants.add(fmt::format("output {} {}", network.nodes[id].name, with_sign(state)), place++);
   }
   text += constants.finish("The places in a row of outputs.");
-  for (const NodeId id : series.columns) {
+  for (const NodeId id : signature.columns) {
     for (State state = 0; state < network.nodes[id].states(); ++state)
       constants.add(fmt::format("{} {}", network.nodes[id].name, with_sign(network.nodes[id].domain->name(state))),
                     state);
@@ -134,7 +134,7 @@ int {0}_step_in(double *workspace, {0}_state *state, const int32_t *inputs, doub
 
 }  // namespace
 
-std::string write_header(const temporal::Series& series, const CaseProgram& program, const std::string& name) {
+std::string write_header(const Signature& signature, const CaseProgram& program, const std::string& name) {
   const std::string prefix = boost::to_upper_copy(name, std::locale::classic());
   return fmt::format(R"(/* Made by qbnc build. Link with the object of the same name, and with libm. */
 #ifndef {0}_QBN_H
@@ -158,11 +158,11 @@ extern "C" {{
 
 #endif
 )",
-                     prefix, constants_text(series, program, prefix),
-                     names_text(series.network, series.columns, name + "_input_names"),
-                     names_text(series.network, series.targets, name + "_output_names"), program.workspace_size,
-                     fmt::format(fmt::runtime(series.network.is_dynamic() ? dynamic_functions : static_functions), name,
-                                 program.memory_size - Belief));
+                     prefix, constants_text(signature, program, prefix),
+                     names_text(signature.network, signature.columns, name + "_input_names"),
+                     names_text(signature.network, signature.targets, name + "_output_names"), program.workspace_size,
+                     fmt::format(fmt::runtime(signature.network.is_dynamic() ? dynamic_functions : static_functions),
+                                 name, program.memory_size - Belief));
 }
 
 }  // namespace qbn::emitter

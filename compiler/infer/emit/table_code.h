@@ -49,6 +49,9 @@ class TableCode {
  public:
   TableCode(runtime::Builder& builder, Arithmetic arithmetic, Constants& constants, std::size_t widest);
 
+  [[nodiscard]] runtime::Builder& builder() const { return b_; }
+  [[nodiscard]] bool scaled() const { return arithmetic_ == Arithmetic::Scaled; }
+
   /// Each variable's number of states, from now on.
   void use_sizes(std::span<const State> sizes) { sizes_ = sizes; }
 
@@ -96,6 +99,7 @@ class TableCode {
   const Buffer words;
   const Buffer reals;
   const Buffer work;
+  std::size_t pieces = 0;  ///< Functions that long schedules have been cut into.
 
  private:
   using Bases = std::array<Value, 3>;  ///< Of the result and the two operands.

@@ -83,9 +83,10 @@ std::optional<bool> SatSolver::is_possible(int dead_ends) {
 
 std::optional<bool> SatSolver::solve_within(std::optional<std::uint64_t>& effort) {
   if (!effort) return is_possible();
-  constexpr int dead_ends = 2000;
+  constexpr std::uint64_t a_dead_end = 500;
+  const auto dead_ends = static_cast<int>(std::min<std::uint64_t>(*effort / a_dead_end + 1, 1'000'000'000));
   const std::optional<bool> possible = *effort > 0 ? is_possible(dead_ends) : std::nullopt;
-  *effort -= std::min<std::uint64_t>(*effort, clauses_->count + (possible ? 0 : 500 * dead_ends));
+  *effort -= possible ? std::min<std::uint64_t>(*effort, clauses_->count) : *effort;
   return possible;
 }
 
@@ -127,22 +128,23 @@ void SatSolver::for_each_solution(std::span<const NodeId> targets,
 
 // Each solution witnesses a state of every target. The solver is asked for any state not yet seen,
 // and is steered to as many as it can get at once.
-std::vector<double> SatSolver::possible_states(std::span<const NodeId> targets, std::optional<std::uint64_t> effort) {
+std::optional<std::vector<double>> SatSolver::possible_states(std::span<const NodeId> targets,
+                                                              std::optional<std::uint64_t> effort) {
   std::vector<Bit> all;
   for (const NodeId target : targets) all.insert(all.end(), bits_[target].begin(), bits_[target].end());
-  std::vector<double> seen(all.size());
-  for (std::uint64_t round = 0;; ++round) {
+  for (;;) {
     const std::optional<bool> found = solve_within(effort);
-    if (!found) return std::vector<double>(all.size(), 1);
-    if (!*found) return round == 0 ? std::vector<double>{} : seen;
+    if (!found) return std::nullopt;
+    if (!*found) return seen_;
+    seen_.resize(all.size());
     std::size_t first = 0;
     for (const NodeId target : targets)
-      seen[std::exchange(first, first + bits_[target].size()) + state_of(static_cast<Variable>(target))] = 1;
+      seen_[std::exchange(first, first + bits_[target].size()) + state_of(static_cast<Variable>(target))] = 1;
     const Bit wanted = ++clauses_->count;
     std::vector<Bit> unseen{-wanted};
     for (std::size_t i = 0; i < all.size(); ++i) {
-      if (seen[i] == 0) unseen.push_back(all[i]);
-      if (seen[i] != 0) clauses_->sat.unphase(all[i]);
+      if (seen_[i] == 0) unseen.push_back(all[i]);
+      if (seen_[i] != 0) clauses_->sat.unphase(all[i]);
     }
     for (const Bit bit : std::span(unseen).subspan(1)) clauses_->sat.phase(bit);
     clauses_->require(unseen, std::nullopt);

@@ -28,9 +28,13 @@ class SatSolver {
   /// Gives `visit` each combination of the targets' states that some solution has, until it returns false.
   void for_each_solution(std::span<const NodeId> targets, const std::function<bool(std::span<const State>)>& visit);
 
-  /// For each target and each of its states in turn, 0 if no solution has it and otherwise 1. Empty
-  /// if there is no solution. With a limit on its `effort`, what stays open counts as possible.
-  std::vector<double> possible_states(std::span<const NodeId> targets, std::optional<std::uint64_t> effort = {});
+  /// Nothing if the `effort` runs out first. A unit of it takes about as long as a few of a circuit's work.
+  std::optional<bool> solve_within(std::optional<std::uint64_t>& effort);
+
+  /// For each target and each of its states in turn, 0 if no solution has it and otherwise 1. Empty if there
+  /// is no solution. Nothing if the `effort` runs out first; a later call with the same targets goes on from there.
+  std::optional<std::vector<double>> possible_states(std::span<const NodeId> targets,
+                                                     std::optional<std::uint64_t> effort = {});
 
   /// Keys, in order, that are impossible together though not without any one of them. Nothing if all
   /// are possible together, or if finding out passes the limit on `effort`.
@@ -40,11 +44,10 @@ class SatSolver {
   class Clauses;
 
   State state_of(Variable variable);
-  /// Spends a share of the effort that goes with the size of the problem.
-  std::optional<bool> solve_within(std::optional<std::uint64_t>& effort);
 
   std::unique_ptr<Clauses> clauses_;
   StateBits bits_;
+  std::vector<double> seen_;  ///< What `possible_states` has found so far.
 };
 
 }  // namespace qbn

@@ -18,13 +18,12 @@ struct StepCode {
   runtime::Builder b;
   TableCode tables;
   Buffer cells = b.buffer("cells", runtime::Element::I32);
-  Buffer messages = b.buffer("messages", runtime::Element::F64);
   Buffer values = b.buffer("values", runtime::Element::F64);
+  Buffer messages = b.buffer("messages", runtime::Element::F64);
   Buffer states = b.buffer("states", runtime::Element::I32);
   Buffer random = b.buffer("random", runtime::Element::I32);
   std::map<std::uint32_t, std::size_t> value_places;
   std::map<std::size_t, std::vector<Value>> registers;  ///< By a part's place, inside a loop over rows.
-  std::size_t pieces = 0;                               ///< Functions that long parts have been cut into.
 
   [[nodiscard]] bool scaled() const { return arithmetic == Arithmetic::Scaled; }
   Value cell(Value row, std::size_t column) { return b.load(cells, row * series.columns.size(), column); }

@@ -5,17 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <numeric>
 
 namespace qbn::temporal {
 
 std::vector<Part> split_into_parts(const Series& series) {
   const Network& network = series.network;
-  if (!network.is_dynamic()) {
-    std::vector<std::size_t> columns(series.columns.size());
-    std::iota(columns.begin(), columns.end(), 0);
-    return {{network.all_nodes(), {}, series.targets, columns, {lower_to_factors(network, Reading::Probabilities)}}};
-  }
   const Dynamics& dynamics = network.dynamics.front();
   const std::size_t size = network.nodes.size();
   std::array slices{lower_to_factors(network, Reading::Probabilities),

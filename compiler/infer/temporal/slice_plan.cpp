@@ -3,49 +3,29 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/infer/elimination/plan.h"
+#include "compiler/infer/emit/schedule_code.h"
 #include "compiler/support/text.h"
 #include "runtime/interrupt.h"
 
 namespace qbn::temporal {
 namespace {
 
-/// Keeps every weight at most 1, and converts to the arithmetic.
-void prepare_values(SlicePlan& plan, Arithmetic arithmetic) {
-  elimination::Problem& problem = plan.problem;
-  for (const elimination::Problem::Input& input : problem.inputs) {
-    const std::span values = std::span(problem.values).subspan(input.first, problem.cells(input.scope));
-    const double scale = std::max(std::ranges::max(values), 1.0);
-    double least = 1;
-    for (double& value : values) {
-      if (value > 0) least = std::min(least, value / scale);
-      value = arithmetic == Arithmetic::Scaled ? value / scale : std::log(value) - std::log(scale);
-    }
-    problem.log_constant += std::log(scale);
-    plan.least_product *= least;
-  }
-}
-
 [[noreturn]] void refuse(const Series& series, const Part& part, double cells) {
-  if (!series.network.is_dynamic()) refuse_case(cells);
+  const char* way_out = series.job == Job::Filter || series.job == Job::Smooth
+                            ? "; try --query marginals with --method neural-weighted"
+                        : series.job == Job::Evidence || series.job == Job::Samples ? "; try --method neural-weighted"
+                                                                                    : "";
   std::vector<std::string> names;
   for (const NodeId node : part.interface) names.push_back(series.network.nodes[node].name);
   throw Error(
       Status::Limit, {},
       fmt::format(
           "one step needs {} table cells, past the limit that --memory sets, because {} all come to depend on each "
-          "other; try --query marginals with --method neural-weighted",
-          std::isfinite(cells) ? fmt::format("{:.1e}", cells) : "more than 1e17", listing(names)));
+          "other{}",
+          std::isfinite(cells) ? fmt::format("{:.1e}", cells) : "more than 1e17", listing(names), way_out));
 }
 
 }  // namespace
-
-void refuse_case(double cells) {
-  throw Error(Status::Limit, {},
-              fmt::format("one plan for every pattern of blanks needs {:.1e} table cells, past the limit that "
-                          "--memory sets; name fewer inputs and outputs",
-                          cells));
-}
 
 SlicePlan plan_slice(const Series& series, const Part& part, Pass pass, Arithmetic arithmetic) {
   runtime::poll();
@@ -92,11 +72,9 @@ SlicePlan plan_slice(const Series& series, const Part& part, Pass pass, Arithmet
     columns.push_back({variable});
     plan.sources.emplace_back(part.nodes[variable - size]);
   }
-  // Nothing is propagated, so that every state keeps its place in the messages.
-  const Propagator all_possible(FactorGraph{graph.sizes, graph.declared});
   elimination::Problem& problem = plan.problem =
-      elimination::reduce(task, all_possible, {present.data(), present.size()}, std::move(columns));
-  prepare_values(plan, arithmetic);
+      elimination::reduce_in_place(task, {present.data(), present.size()}, std::move(columns));
+  plan.least_product = emitter::prepare_values(problem, arithmetic);
   const auto add_message = [&](const Scope& scope) {
     for (const Variable variable : scope) problem.sizes[variable] = graph.sizes[variable];
     problem.inputs.push_back({scope, 0});
@@ -105,7 +83,8 @@ SlicePlan plan_slice(const Series& series, const Part& part, Pass pass, Arithmet
   if (!pass.backward && !decodes && !pass.is_first) plan.belief = add_message(earlier);
   if (looks_ahead(series.job)) plan.backward = add_message(present);
 
-  const elimination::EliminationOrder order = elimination::find_order(problem, task.roles, typical_uses);
+  constexpr double uses = 100;
+  const elimination::EliminationOrder order = elimination::find_order(problem, task.roles, uses);
   constexpr double most_cells = 0x1p30;
   constexpr double bytes_per_cell = 100;  // Each pass has its own tables and its own copy of the constants.
   if (order.cells > std::min(most_cells, series.memory / bytes_per_cell)) refuse(series, part, order.cells);

@@ -28,12 +28,6 @@ struct SlicePlan {
   double least_product = 1;
 };
 
-/// How often a plan is taken to be run, which sets how long its order is searched for.
-constexpr double typical_uses = 100;
-
-/// For a static network.
-[[noreturn]] void refuse_case(double cells);
-
 SlicePlan plan_slice(const Series& series, const Part& part, Pass pass, Arithmetic arithmetic);
 
 }  // namespace qbn::temporal

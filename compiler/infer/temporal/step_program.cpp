@@ -20,7 +20,7 @@ class StepWriter : StepCode {
       : StepCode(series, arithmetic, out), parts_(split_into_parts(series)) {
     for (const Part& part : parts_) {
       // Planning refuses a message that is too large, so this comes before any size is used.
-      plan_slice(series, part, {.is_first = !series.network.is_dynamic()}, arithmetic);
+      plan_slice(series, part, {}, arithmetic);
       const auto cells = static_cast<std::size_t>(combinations(series.network, part.interface));
       out.parts.emplace_back(out.message_size, cells);
       out.message_size += cells < 8 ? cells : runtime::round_up(cells, 8);
@@ -34,10 +34,6 @@ class StepWriter : StepCode {
   }
 
   runtime::Program write() {
-    if (!series.network.is_dynamic()) {
-      b.define("first_forward", [&] { write_case(); });
-      return b.finish();
-    }
     for (const bool backward : {false, true}) {
       const std::string name = backward ? "backward" : "forward";
       const bool used = !backward || looks_ahead(series.job);
@@ -93,20 +89,6 @@ class StepWriter : StepCode {
     return signs < 0;
   }
 
-  /// A case with no blanks gets code of its own only where that saves much.
-  void write_case() {
-    const auto work_of = [&](bool complete) {
-      const SlicePlan plan = plan_slice(series, parts_[0], {true, false, complete}, arithmetic);
-      return elimination::terms_of(plan.problem, plan.schedule);
-    };
-    const Value row = tables.integer(0);
-    if (!scaled() || series.columns.empty() || work_of(false) < std::max(2e4, 4 * work_of(true)))
-      return write_step({true, false, false}, row);
-    const Value blank = has_blank(row);
-    b.when(blank, [&] { write_step({true, false, false}, row); });
-    b.when(!blank, [&] { write_step({true, false, true}, row); });
-  }
-
   void write_step(Pass pass, Value row) {
     for (std::size_t p = 0; p < parts_.size(); ++p) {
       const SlicePlan plan = plan_slice(series, parts_[p], pass, arithmetic);
@@ -116,7 +98,7 @@ class StepWriter : StepCode {
     }
 
     if (!pass.backward && !looks_ahead(series.job))
-      b.store(values, row * out.value_size, 0, b.load(tables.work, 0, LogEvidence));
+      b.store(values, row * out.value_size, 0, b.load(tables.work, 0, StepEvidence));
   }
 
   std::vector<Part> parts_;
@@ -128,6 +110,12 @@ StepProgram write_step_program(const Series& series, Arithmetic arithmetic) {
   StepProgram out;
   out.program = StepWriter(series, arithmetic, out).write();
   return out;
+}
+
+emitter::CaseProgram write_filter_program(const Series& series) {
+  return emitter::write_case_program(
+      {series.network, series.columns, series.targets},
+      [&](Arithmetic arithmetic) -> emitter::CaseCode { return write_step_program(series, arithmetic); }, true);
 }
 
 }  // namespace qbn::temporal

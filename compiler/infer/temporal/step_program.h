@@ -5,15 +5,14 @@
 // well each state explains the rest of the data.
 #pragma once
 
-#include <limits>
-
-#include "compiler/infer/emit/table_code.h"
+#include "compiler/infer/emit/case_program.h"
 
 namespace qbn::temporal {
 
 using elimination::Arithmetic;
 using elimination::Scope;
-using emitter::Constants;
+using emitter::WorkSlot;
+using enum emitter::WorkSlot;
 using emitter::TableCode;
 using emitter::View;
 using runtime::Buffer;
@@ -32,10 +31,7 @@ struct Series {
   std::size_t widest = 64;  ///< Lanes. Fewer make less code, and 1 the least.
 };
 
-/// The first cells of the `work` buffer. The least positive cells of the messages have eight lanes.
-enum WorkSlot : std::uint8_t { LogEvidence = 0, LeastForward = 8, LeastBackward = 16, BeliefSlot = 24 };
-
-/// Buffers: words, reals, work, cells, messages, values, states, random. Row r of a stretch has its
+/// Buffers: words, reals, work, cells, values, messages, states, random. Row r of a stretch has its
 /// evidence at row r of `cells` and its backward message at r + 1 of `messages`. It leaves the log
 /// evidence and any marginals at row r of `values`, or its nodes at row r + 1 of `states`.
 ///
@@ -45,13 +41,8 @@ enum WorkSlot : std::uint8_t { LogEvidence = 0, LeastForward = 8, LeastBackward 
 /// Counts are added to cells of `values` that all rows share, and their log evidence comes from going backwards.
 ///
 /// `forward` and `backward` take a range of rows of later slices, and `first_forward` and
-/// `first_backward` do row 0 as the first slice. A static network has only `first_forward`.
-struct StepProgram {
-  runtime::Program program;
-  Constants constants;
-  std::size_t message_size = 0;
-  std::vector<std::pair<std::size_t, std::size_t>> parts;  ///< Each one's place in a message, and its cells.
-  std::size_t value_size = 0;
+/// `first_backward` do row 0 as the first slice.
+struct StepProgram : emitter::CaseCode {
   /// The cell of `values`, times the weight, belongs to the count at that place.
   struct Count {
     std::size_t cell;
@@ -59,10 +50,6 @@ struct StepProgram {
     double weight;
   };
   std::vector<Count> counts;
-  /// No product of a slice's numbers is smaller, unless it is zero.
-  double least_product = 1;
-  /// What the first slice adds to its log evidence from outside the arithmetic.
-  double log_constant = -std::numeric_limits<double>::infinity();
 };
 
 /// The one that it is done in unless it underflows.
@@ -71,5 +58,8 @@ constexpr Arithmetic arithmetic_of(Job job) {
 }
 
 StepProgram write_step_program(const Series& series, Arithmetic arithmetic);
+
+/// For Job::Filter, a step at a time.
+emitter::CaseProgram write_filter_program(const Series& series);
 
 }  // namespace qbn::temporal

@@ -112,12 +112,11 @@ void Sweeper::run(Compiled& compiled, bool backward, std::span<const State> cell
   cells = encode(compiled, cells, rows, first_step);
   const Stopwatch watch;
   const auto call = [&](Entry entry, std::int64_t begin, std::int64_t end) {
-    compiled.code.call(
-        compiled.caller, entry,
-        {compiled.step.constants.words.data(), compiled.step.constants.reals.data(), compiled.work.data(), cells.data(),
-         stretch_messages_, out != nullptr ? out->values.data() : nullptr,
-         out != nullptr ? out->states.data() : nullptr, random_.data()},
-        {begin, end});
+    compiled.code.call(compiled.caller, entry,
+                       {compiled.step.constants.words.data(), compiled.step.constants.reals.data(),
+                        compiled.work.data(), cells.data(), out != nullptr ? out->values.data() : nullptr,
+                        stretch_messages_, out != nullptr ? out->states.data() : nullptr, random_.data()},
+                       {begin, end});
   };
   if (has_first && !backward) call(FirstForward, 0, 0);
   call(backward ? Backward : Forward, has_first ? 1 : 0, static_cast<std::int64_t>(rows));
@@ -145,7 +144,7 @@ double Sweeper::go_back(Compiled& compiled, std::span<const State> cells, std::s
   const std::span least = lanes_at(compiled.work, LeastBackward);
   std::ranges::fill(least,
                     load(compiled, checkpoints_[stretch], stretch_messages_ + rows * compiled.step.message_size));
-  compiled.work[LogEvidence] = 0;
+  compiled.work[StepEvidence] = 0;
   if (is_safe(compiled, 1, least[0])) run(compiled, true, cells, rows, stretch * stretch_rows_, nullptr);
   kept = &compiled == main_.get() ? std::optional(std::ranges::min(least)) : std::nullopt;
   return std::ranges::min(least);
@@ -177,7 +176,7 @@ bool Sweeper::look_ahead(std::span<const State> cells, std::size_t rows) {
     Compiled* used = main_.get();
     if (!is_safe(*used, 1, go_back(*used, own, stretch, count)))
       go_back(*(used = &in_logarithms()), own, stretch, count);
-    whole_log_evidence_ += sum_of_largest(checkpoints_[stretch]) + used->work[LogEvidence];
+    whole_log_evidence_ += sum_of_largest(checkpoints_[stretch]) + used->work[StepEvidence];
     save(*used, stretch_messages_, stretch == 0 ? start : checkpoints_[stretch - 1]);
   }
   steps_left = later;
@@ -199,7 +198,7 @@ const Sweeper::Compiled& Sweeper::go_forward(std::span<const State> cells, std::
     const double backward = looks_ahead(series_.job) ? go_back(compiled, cells, steps_done_ / stretch_rows_, rows) : 1;
     const std::span least = lanes_at(compiled.work, LeastForward);
     std::ranges::fill(least, load(compiled, belief_, &compiled.work[BeliefSlot]));
-    compiled.work[LogEvidence] = 0;
+    compiled.work[StepEvidence] = 0;
     if (is_safe(compiled, least[0], backward)) run(compiled, false, cells, rows, steps_done_, &out);
     if (!is_safe(compiled, std::ranges::min(least), backward)) return false;
     if (series_.job < Job::Viterbi) save(compiled, &compiled.work[BeliefSlot], belief_);

@@ -1,0 +1,43 @@
+#include "compiler/infer/elimination/cost.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace qbn::elimination {
+
+double planning_seconds(const FactorGraph& graph) {
+  constexpr double a_factor = 2.5e-6;
+  constexpr double a_cell = 1e-9;
+  double seconds = 0;
+  for (const Factor& factor : graph.factors)
+    seconds += a_factor + a_cell * static_cast<double>(factor.weights.size() + factor.function.size());
+  return seconds;
+}
+
+double seconds_of(const Task& task, const Problem& problem, const EliminationOrder& order) {
+  // The order counts every cell of a wide function, but a schedule skips its zeros.
+  constexpr double most_scheduled = 1e15;
+  if (order.cells < most_scheduled &&
+      std::ranges::any_of(problem.inputs, [](const Problem::Input& input) { return !input.function.empty(); }))
+    return cell_alone * terms_of(problem, make_schedule(task, problem, order));
+  // Tables that do not fit are taken apart by cutset conditioning, which plans again for each part.
+  constexpr double conditioning = 10;
+  return cell_alone * order.cells * (sizeof(double) * order.cells > task.memory ? conditioning : 1);
+}
+
+std::optional<EliminationOrder> order_unless_beaten(const Task& task, const Problem& problem, double uses,
+                                                    const Race& race) {
+  // Below the first, the search for an order is quick. Below the second, so is the whole job.
+  constexpr double slow_to_order = 1e8;
+  constexpr double slow_to_eliminate = 1e6;
+  bool is_beaten = false;
+  const auto run_race = [&](const EliminationOrder& order, bool is_final) {
+    return is_beaten = race && order.cells >= (is_final ? slow_to_eliminate : slow_to_order) &&
+                       race({seconds_of(task, problem, order), is_final});
+  };
+  EliminationOrder order = find_order(problem, task.roles, uses, std::numeric_limits<double>::infinity(),
+                                      [&](const EliminationOrder& first) { return run_race(first, false); });
+  return is_beaten || run_race(order, true) ? std::nullopt : std::optional(std::move(order));
+}
+
+}  // namespace qbn::elimination
