@@ -10,7 +10,7 @@
 
 namespace qbn {
 
-CaseReader::CaseReader(const Request& request, const Network& network)
+CaseReader::CaseReader(const Request& request, const Network& network, const IsParam& is_param)
     : network_(network), path_(request.table ? request.table->name : request.data), listed_(request.table) {
   const std::string name = fold_case(path_);
   if (listed_) {
@@ -22,7 +22,7 @@ CaseReader::CaseReader(const Request& request, const Network& network)
     read_evidence_file();
   } else {
     csv_ = std::make_unique<CsvReader>(path_, request.encoding);
-    header_ = read_header(*csv_, network, request);
+    header_ = read_header(*csv_, network, request, is_param);
     spellings_.resize(header_.columns.size());
     for (const Header::Column& column : header_.columns) {
       if (column.node) nodes_.push_back(*column.node);

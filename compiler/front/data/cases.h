@@ -32,12 +32,13 @@ struct CaseBlock {
 class CaseReader {
  public:
   /// The request's table, or its file.
-  CaseReader(const Request& request, const Network& network);
+  CaseReader(const Request& request, const Network& network, const IsParam& is_param = {});
 
   [[nodiscard]] const std::vector<NodeId>& nodes() const { return nodes_; }
   [[nodiscard]] const std::vector<std::string>& kept_names() const { return header_.kept_names; }
   /// Among the kept columns, those that say which sequence a row is in.
   [[nodiscard]] const std::vector<std::size_t>& keys() const { return header_.keys; }
+  [[nodiscard]] std::optional<std::size_t> param() const { return header_.param; }
   [[nodiscard]] const std::string& path() const { return path_; }
 
   /// Reads up to `most` rows, but from a pipe only those that have arrived. False at the end.

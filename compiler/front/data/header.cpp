@@ -59,15 +59,16 @@ void require_utf8(const CsvReader& csv, std::size_t field) {
     fail(csv.location(field), "this cell is not valid UTF-8; {} windows-1252", encoding_advice);
 }
 
-Header read_header(CsvReader& csv, const Network& network, const Request& request) {
+Header read_header(CsvReader& csv, const Network& network, const Request& request, const IsParam& is_param) {
   const NameIndex node_names = index_nodes(network);
   std::vector<std::string_view> wanted = readings_of(request.by);
   for (const std::string& list : request.keep) std::ranges::copy(readings_of(list), std::back_inserter(wanted));
   std::ranges::sort(wanted);
   wanted.erase(std::ranges::unique(wanted).begin(), wanted.end());
   const NameIndex wanted_names(std::move(wanted));
+  const auto names_param = [&](std::string_view cell) { return is_param && is_param(trim(cell)); };
   csv.read_header([&](std::string_view cell) {
-    return !trim(cell).empty() && (find_name(node_names, cell) || find_name(wanted_names, cell));
+    return !trim(cell).empty() && (find_name(node_names, cell) || find_name(wanted_names, cell) || names_param(cell));
   });
   for (std::size_t i = 0; i < csv.size(); ++i) require_utf8(csv, i);
 
@@ -83,6 +84,11 @@ Header read_header(CsvReader& csv, const Network& network, const Request& reques
     const std::string_view name = csv.field(i);
     Header::Column& column = header.columns[i];
     if (std::ranges::count(keys, i) > 0) header.keys.push_back(header.kept_names.size());
+    if (!column.kept && !find_name(node_names, name) && names_param(name)) {
+      if (header.param) fail(csv.location(i), "only one column can name a param");
+      header.param = header.kept_names.size();
+      column.kept = true;
+    }
     if (column.kept) header.kept_names.emplace_back(unguarded(name));
     if (const auto node = find_name(node_names, name)) {
       if (has_column[*node]) fail(csv.location(i), "there are two columns for {}", network.nodes[*node].name);

@@ -15,11 +15,15 @@ struct Header {
 
   std::vector<Column> columns;
   std::vector<std::string> kept_names;
-  std::vector<std::size_t> keys;  ///< Among the kept columns, those that say which sequence a row is in.
+  std::vector<std::size_t> keys;     ///< Among the kept columns, those that say which sequence a row is in.
+  std::optional<std::size_t> param;  ///< Among the kept columns, one that gives a param its value.
 };
 
+/// Whether a name is that of a param which a column may set.
+using IsParam = std::function<bool(std::string_view)>;
+
 /// The request says what to keep, and by what to split.
-Header read_header(CsvReader& csv, const Network& network, const Request& request);
+Header read_header(CsvReader& csv, const Network& network, const Request& request, const IsParam& is_param);
 
 void require_utf8(const CsvReader& csv, std::size_t field);
 
