@@ -177,7 +177,7 @@ Value Evaluator::call(const Expression& expression, const Scope& scope, Expected
     for (const Value& argument : call.arguments) {
       if (call.name != "len" && is_collection(argument)) spend(length_of(argument), call.location);
     }
-    if (std::optional<Value> result = call_builtin(call)) return std::move(*result);
+    if (std::optional<Value> result = call_builtin(call, *this)) return std::move(*result);
     throw_if_broken(scope, call.name);
     std::vector<std::string_view> names = builtin_names();
     std::ranges::copy(visible_names(scope), std::back_inserter(names));

@@ -50,8 +50,8 @@ struct Range {
 struct Formula {
   ExprPtr expr;
   Sort sort = Sort::Number;
-  TypePtr type;  ///< Set if the formula is just a node.
-  std::string_view name;
+  TypePtr type;           ///< Set if the formula is just a node.
+  std::string_view name;  ///< That node's, or else any label of a condition.
 };
 
 /// One use of a sub-network.
@@ -103,6 +103,7 @@ struct Record {
   std::vector<Entry> entries;
   mutable bool is_named = false;  ///< As in List.
   mutable DomainPtr fields;       ///< The spellings, indexed when the first is looked up.
+  bool is_fixed = false;          ///< A distribution that refitting leaves alone.
 };
 
 struct Weighted {
