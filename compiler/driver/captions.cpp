@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "compiler/ir/dynamics.h"
@@ -10,13 +11,20 @@
 namespace qbn {
 
 std::string take_captions(const Network& network, const std::string& list, std::vector<std::size_t>& captions) {
-  const std::size_t before = captions.size();
+  bool has_text = false;
   std::vector<std::string_view> rest;
   for (const std::string_view item : split_outside_brackets(list, ',')) {
-    const std::optional<std::size_t> caption = find_caption(network, item);
-    caption ? captions.push_back(*caption) : rest.push_back(item);
+    bool is_text = false;
+    for (std::size_t i = 0; i < network.captions.size(); ++i) {
+      // As with other nodes, "x" stands for all of x.
+      const std::string& name = network.captions[i].name;
+      if (!name.starts_with(item) || (name.size() > item.size() && name[item.size()] != '[')) continue;
+      if (std::ranges::count(captions, i) == 0) captions.push_back(i);
+      has_text = is_text = true;
+    }
+    if (!is_text) rest.push_back(item);
   }
-  return captions.size() == before ? list : fmt::format("{}", fmt::join(rest, ","));
+  return has_text ? fmt::format("{}", fmt::join(rest, ",")) : list;
 }
 
 class CaptionedAnswers::CaptionedPage final : public Page {

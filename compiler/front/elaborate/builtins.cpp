@@ -6,7 +6,10 @@
 #include <optional>
 #include <unordered_set>
 
+#include "compiler/front/elaborate/evaluator.h"
 #include "compiler/front/elaborate/operators.h"
+#include "compiler/support/limits.h"
+#include "compiler/support/text.h"
 
 namespace qbn::elaborate {
 namespace {
@@ -72,16 +75,79 @@ Value normalise(const Call& call) {
   return share(std::move(record), call.location);
 }
 
-Value error(const Call& call) {
-  std::string message;
+std::string words_for(const Value& part) {
+  if (!is_collection(part)) return is_constant_scalar(part) ? spelling_of(part) : describe(part);
+  std::vector<std::string> items;
+  for (const Value& item : items_of(part)) items.push_back(words_for(item));
+  return listing(items);
+}
+
+/// The arguments as one text, and its place. The first that was written in another file is what the text is about.
+std::pair<std::string, Location> joined(const Call& call) {
+  std::string text;
   Location location = call.location;
   for (const Value& part : call.arguments) {
-    message += is_constant_scalar(part) ? spelling_of(part) : describe(part);
-    // The first part that was written elsewhere is what the message is about.
+    text += words_for(part);
     const bool elsewhere = part.location.source != call.location.source;
     if (elsewhere && location.source == call.location.source) location = part.location;
   }
+  return {std::move(text), location};
+}
+
+Value error(const Call& call) {
+  auto [message, location] = joined(call);
   throw Error(Status::Fault, location, std::move(message));
+}
+
+Value join(const Call& call, Evaluator& evaluator) {
+  const auto [text, location] = joined(call);
+  if (text.size() > limits::list_length) exceed(call.location, limits::list_length, "characters in a name");
+  return evaluator.types().constant(text, location);
+}
+
+const Record& only_record(const Call& call) {
+  const Value& argument = only_argument(call);
+  if (!argument.is<Record>()) mismatch(argument, "a record");
+  return *argument.as<Record>();
+}
+
+Value fields(const Call& call) {
+  List keys;
+  for (const Record::Entry& entry : only_record(call).entries) keys.items.push_back(entry.key);
+  return share(std::move(keys), call.location);
+}
+
+Value fixed(const Call& call) {
+  Record record = only_record(call);
+  // A constant that a refit has opened is no number, and so gets pinned.
+  for (const Record::Entry& entry : record.entries) to_number(entry.value);
+  record.is_fixed = record.is_named = true;
+  return share(std::move(record), call.location);
+}
+
+Value labelled(const Call& call) {
+  if (call.arguments.size() != 2) fail(call.location, "labelled takes a condition and a text");
+  const Value& label = call.arguments[1];
+  if (!label.is<Symbol>()) mismatch(label, "a text");
+  return {Formula{to_condition(call.arguments[0]), Sort::Truth, nullptr, label.as<Symbol>()->name}, label.location};
+}
+
+// For a `?` it gives a condition on the node that always holds, at the place of the `?`. That is how a
+// learn::Corpus finds the node that an item of its lists belongs to.
+Value seen(const Call& call, Evaluator& evaluator) {
+  if (call.arguments.size() != 2) fail(call.location, "seen takes a node and its state");
+  const Value& state = call.arguments[1];
+  const auto* node = call.arguments[0].as<Formula>();
+  if (node == nullptr || !node->type) mismatch(call.arguments[0], "a node");
+  if (state.is<Any>()) return {true, call.location};
+  const State states = node->type->domain->size();
+  const auto* open = state.as<Open>();
+  if (open == nullptr || !open->number.is_named() || open->holder.source != nullptr) {
+    return from_expr(make_state_test(node->expr->node, states, state_in(*node->type, state, node->name)), Sort::Truth,
+                     call.location);
+  }
+  const ExprPtr always = make_lookup(node->expr->node, std::make_shared<const std::vector<double>>(states, 1));
+  return {Formula{always, Sort::Truth, nullptr, "?"}, evaluator.unknowns[open->number.name].location};
 }
 
 /// A weight on a list is a weight on each of its items.
@@ -123,7 +189,8 @@ Value exclusive(const Call& call) {
 
 struct Builtin {
   std::string_view name;
-  Value (*run)(const Call&);
+  Value (*run)(const Call&) = nullptr;
+  Value (*run_with)(const Call&, Evaluator&) = nullptr;  ///< For one that needs more than its arguments.
 };
 
 constexpr std::array builtins{
@@ -145,15 +212,21 @@ constexpr std::array builtins{
     Builtin{"states", states},
     Builtin{"distinct", distinct},
     Builtin{"normalise", normalise},
+    Builtin{"fields", fields},
+    Builtin{"known", [](const Call& call) { return Value{!only_argument(call).is<Open>(), call.location}; }},
+    Builtin{"fixed", fixed},
+    Builtin{"labelled", labelled},
+    Builtin{"seen", nullptr, seen},
+    Builtin{"join", nullptr, join},
     Builtin{"error", error},
 };
 
 }  // namespace
 
-std::optional<Value> call_builtin(const Call& call) {
+std::optional<Value> call_builtin(const Call& call, Evaluator& evaluator) {
   const auto* const found = std::ranges::find(builtins, call.name, &Builtin::name);
   if (found == builtins.end()) return std::nullopt;
-  return found->run(call);
+  return found->run != nullptr ? found->run(call) : found->run_with(call, evaluator);
 }
 
 std::vector<std::string_view> builtin_names() {

@@ -7,6 +7,8 @@
 
 namespace qbn::elaborate {
 
+class Evaluator;
+
 struct Call {
   std::string_view name;
   std::vector<Value> arguments;
@@ -15,7 +17,7 @@ struct Call {
 };
 
 /// Nothing if there is no built-in function of that name.
-std::optional<Value> call_builtin(const Call& call);
+std::optional<Value> call_builtin(const Call& call, Evaluator& evaluator);
 std::vector<std::string_view> builtin_names();
 
 }  // namespace qbn::elaborate

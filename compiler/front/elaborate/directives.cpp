@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/support/limits.h"
 #include "compiler/support/text.h"
 
 namespace qbn::elaborate {
@@ -19,22 +20,40 @@ std::string text_of(const Placed& placed) {
   return variables.empty() ? std::string(written) : fmt::format("{} (with {})", written, listing(variables));
 }
 
+ExprPtr both(const ExprPtr& condition, const ExprPtr& more) {
+  return condition->operation == Operation::Constant ? more : make_expr(Operation::And, {condition, more});
+}
+
 /// A node stands for the name of its state, and a list for its items in turn.
-void add_pieces(const Value& value, const ExprPtr& condition, Caption& caption) {
-  const auto and_also = [&](ExprPtr more) { return make_expr(Operation::And, {condition, std::move(more)}); };
+void add_pieces(const Value& value, const ExprPtr& condition, const Types& types, Caption& caption) {
+  if (caption.pieces.size() > limits::list_length) exceed(value.location, limits::list_length, "pieces in a text");
+  const auto add_either = [&](const ExprPtr& test, const Value& yes, const Value& no) {
+    add_pieces(yes, both(condition, test), types, caption);
+    if (!is_collection(no) || length_of(no) > 0) add_pieces(no, both(condition, make_not(test)), types, caption);
+  };
+  const auto* formula = value.as<Formula>();
   if (is_collection(value)) {
-    for (const Value& item : items_of(value)) add_pieces(item, condition, caption);
+    for (std::size_t i = 0; i < length_of(value); ++i) add_pieces(item_of(value, i), condition, types, caption);
   } else if (const auto* choice = value.as<Choice>()) {
-    add_pieces(choice->yes, and_also(choice->condition), caption);
-    if (!is_collection(choice->no) || length_of(choice->no) > 0)
-      add_pieces(choice->no, and_also(make_not(choice->condition)), caption);
-  } else if (const auto* node = value.as<Formula>(); node != nullptr && node->type) {
-    const Domain& states = *node->type->domain;
-    for (State state = 0; state < states.size(); ++state)
-      caption.pieces.push_back({and_also(make_state_test(node->expr->node, states.size(), state)), states.name(state)});
+    add_either(choice->condition, choice->yes, choice->no);
+  } else if (formula != nullptr && formula->expr->operation == Operation::If) {
+    const std::vector<ExprPtr>& parts = formula->expr->operands;
+    add_either(parts[0], from_expr(parts[1], formula->sort, value.location),
+               from_expr(parts[2], formula->sort, value.location));
+  } else if (formula != nullptr && formula->expr->operation == Operation::Lookup) {
+    const std::vector<double>& codes = *formula->expr->values;
+    const auto states = static_cast<State>(codes.size());
+    for (State state = 0; state < states; ++state) {
+      caption.pieces.push_back({both(condition, make_state_test(formula->expr->node, states, state)),
+                                formula->type                  ? formula->type->domain->name(state)
+                                : formula->sort == Sort::Truth ? spelling_of({codes[state] != 0, value.location})
+                                                               : types.spelling(codes[state])});
+    }
+  } else if (formula != nullptr && formula->expr->operation == Operation::Constant) {
+    caption.pieces.push_back({condition, types.spelling(formula->expr->constant)});
   } else {
     if (!is_constant_scalar(value))
-      mismatch(value, "a piece of text: a name, a number, a node, or an if or list of those");
+      mismatch(value, "a piece of text: a constant, a value that depends on one node, or an if or list of those");
     caption.pieces.push_back({condition, spelling_of(value)});
   }
 }
@@ -126,8 +145,11 @@ void add_directives(const Declarations& declarations, Evaluator& evaluator, Netw
   for (const Placed& placed : declarations.observations) {
     report.attempt([&] {
       const ast::Expression& written = placed.statement->expressions[0];
-      const ExprPtr condition = to_condition(evaluator.evaluate(written, *placed.scope));
+      const Value value = evaluator.evaluate(written, *placed.scope);
+      const ExprPtr condition = to_condition(value);
       if (condition->operation == Operation::Constant && condition->constant != 0) return;
+      if (const auto* formula = value.as<Formula>(); formula != nullptr && !formula->type && !formula->name.empty())
+        return network.observations.push_back({condition, value.location, std::string(formula->name)});
       const auto fixed = fixed_state(*condition);
       network.observations.push_back(
           {condition, written.location,
@@ -137,7 +159,8 @@ void add_directives(const Declarations& declarations, Evaluator& evaluator, Netw
   for (const auto& [member, placed] : declarations.captions) {
     Caption& caption = network.captions.emplace_back(Caption{member->name});
     report.attempt([&, placed = placed] {
-      add_pieces(evaluator.evaluate(placed.statement->expressions[1], *placed.scope), make_constant(1), caption);
+      add_pieces(evaluator.evaluate(placed.statement->expressions[1], *placed.scope), make_constant(1),
+                 evaluator.types(), caption);
     });
   }
   for (const Placed& placed : declarations.queries) {

@@ -135,6 +135,9 @@ void RowReader::read(const Value& outcome, std::span<double> row, std::size_t po
   unknown_.reset();
   const bool quasi = fill(outcome, row);
   node_.quasi |= quasi;
+  // A refit learns every row, except for the cells that an OpenRow leaves out.
+  if (in_.evaluator.pinned != nullptr && outcome.is<Record>() && outcome.as<Record>()->is_fixed)
+    return node_.open.push_back({position, {}});
   keep_open_cells(position);
 }
 

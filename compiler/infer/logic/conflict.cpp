@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
+#include <set>
 
 #include "compiler/infer/logic/sat_solver.h"
+#include "compiler/ir/rows.h"
 #include "compiler/support/overloaded.h"
 #include "compiler/support/text.h"
 
@@ -41,31 +44,81 @@ Diagnostic reason_for(const Node& node, std::int32_t row) {
                     node.distribution);
 }
 
-/// `network` has only the evidence of a conflict.
-std::vector<Diagnostic> reasons_in(const Network& network) {
+bool is_in_library(Location location) { return location.source != nullptr && location.source->is_library; }
+
+/// Whether `labelled` gave it a text of its own, in place of what is written or the state that it fixes.
+bool has_label(const Network& network, const Observation& observation) {
+  const auto fixed = fixed_state(*observation.condition);
+  return !observation.text.starts_with(observation.location.text()) &&
+         !(fixed && observation.text == describe(network, {{fixed->first}}, {{fixed->second}}));
+}
+
+/// What the user wrote that a library's nodes rest on: the places of labels, and the rows that can give a node the
+/// state that the `evidence` has for it. For the parser those are the rules for the root and for the words.
+std::vector<Diagnostic> grounds_outside_library(const Network& network, std::span<const Observation> evidence) {
+  std::vector<Diagnostic> notes;
+  std::set<std::string_view> labels;
+  for (const Observation& each : network.observations) {
+    if (has_label(network, each) && !is_in_library(each.location) && labels.insert(each.text).second)
+      notes.emplace_back(Severity::Note, each.location, "it must hold that " + each.text);
+  }
+  for (const Observation& each : evidence) {
+    const auto fixed = fixed_state(*each.condition);
+    if (!fixed || has_label(network, each)) continue;
+    const Node& node = network.nodes[fixed->first];
+    if (!is_in_library(node.location) || !std::holds_alternative<Table>(node.distribution)) continue;
+    for (std::size_t row = 0; row < row_count(node); ++row) {
+      if (row_of(node, row)[fixed->second] > 0 && !is_in_library(location_of_row(node, row)))
+        notes.emplace_back(Severity::Note, location_of_row(node, row), each.text + " can come from here");
+    }
+  }
+  return notes;
+}
+
+/// `network` is the `model` with only the evidence of a conflict.
+std::vector<Diagnostic> reasons_in(const Network& network, const Network& model) {
   SatSolver solver(lower_for_search(network, Reading::Possibilities, relevant_nodes(network, {})), [&](Rule rule) {
     if (rule.origin.kind != Origin::Kind::Node) return std::optional<Rule>();
     return std::optional(Rule{
         rule.origin, std::holds_alternative<Table>(network.nodes[rule.origin.index].distribution) ? rule.row : -1});
   });
   std::vector<Diagnostic> reasons;
-  const std::vector<Rule> rules = solver.minimal_conflict(quick_effort).value_or(std::vector<Rule>{});
-  constexpr std::size_t most_shown = 12;
-  for (const Rule& rule : std::span(rules).first(std::min(rules.size(), most_shown))) {
+  std::vector<Rule> rules = solver.minimal_conflict(quick_effort).value_or(std::vector<Rule>{});
+  const auto is_of_library = [&](Rule rule) { return is_in_library(network.nodes[rule.origin.index].location); };
+  const auto is_library_line = [&](Rule rule) {
+    return is_of_library(rule) &&
+           (rule.row < 0 || is_in_library(location_of_row(network.nodes[rule.origin.index], rule.row)));
+  };
+  // The user can do nothing about a library's lines, and without them its nodes' other rows make no argument.
+  if (rules.empty() || std::ranges::any_of(rules, is_library_line)) {
+    std::erase_if(rules, is_of_library);
+    reasons = grounds_outside_library(model, network.observations);
+  }
+  for (const Rule& rule : rules) {
     Diagnostic reason = reason_for(network.nodes[rule.origin.index], rule.row);
     // One written row can stand for several combinations of parents.
     if (reasons.empty() || to_text(reason) != to_text(reasons.back())) reasons.push_back(std::move(reason));
   }
-  if (rules.size() > most_shown)
-    reasons.emplace_back(Severity::Note, Location{},
-                         fmt::format("and so do {} more rows and nodes", rules.size() - most_shown));
+  if (constexpr std::size_t most_shown = 12; reasons.size() > most_shown) {
+    reasons[most_shown] = {
+        Severity::Note, {}, fmt::format("and so do {} more rows and nodes", reasons.size() - most_shown)};
+    reasons.erase(reasons.begin() + most_shown + 1, reasons.end());
+  }
   return reasons;
 }
 
 }  // namespace
 
 std::optional<Conflict> find_conflict(const Network& network, bool quickly) {
-  SatSolver solver(lower_for_search(network, Reading::Possibilities, relevant_nodes(network, {})), [](Rule rule) {
+  // Observations with the same label are one piece of evidence, which goes by the first of them.
+  std::map<std::string_view, std::size_t> labels;
+  std::vector<std::size_t> firsts;
+  for (const Observation& each : network.observations)
+    firsts.push_back(has_label(network, each) ? labels.try_emplace(each.text, firsts.size()).first->second
+                                              : firsts.size());
+  SatSolver solver(lower_for_search(network, Reading::Possibilities, relevant_nodes(network, {})), [&](Rule rule) {
+    if (rule.origin.kind == Origin::Kind::Observation)
+      rule.origin.index = static_cast<std::uint32_t>(firsts[rule.origin.index]);
     return rule.origin.kind == Origin::Kind::Node ? std::nullopt : std::optional(Rule{rule.origin});
   });
   const auto rules = solver.minimal_conflict(quickly ? std::optional(quick_effort) : std::nullopt);
@@ -75,12 +128,15 @@ std::optional<Conflict> find_conflict(const Network& network, bool quickly) {
   for (const Rule& rule : *rules) {
     if (rule.origin.kind == Origin::Kind::Observation) {
       conflict.evidence.push_back(reduced.observations.emplace_back(network.observations[rule.origin.index]).text);
+      for (std::size_t i = rule.origin.index + 1; i < firsts.size() && labels.contains(conflict.evidence.back()); ++i) {
+        if (firsts[i] == rule.origin.index) reduced.observations.push_back(network.observations[i]);
+      }
     } else {
       conflict.evidence.emplace_back(
           reduced.potentials.emplace_back(network.potentials[rule.origin.index]).location.text().substr(0, 80));
     }
   }
-  conflict.reasons = reasons_in(reduced);
+  conflict.reasons = reasons_in(reduced, network);
   return conflict;
 }
 
