@@ -105,9 +105,7 @@ void Learner::cross_validate(const CaseTable& data, const Request& request, cons
   if (!settings.target.empty()) predictions.emplace(network, data, settings.target);
   const learn::Resources resources{request.engine, request.threads, memory_for(request),
                                    elimination::kernels_for(request.engine)};
-  const auto expectation_of = [&](const learn::Folds::Part& part) {
-    return learn::expect(network, trained.cell_count(), part.table, resources);
-  };
+  const auto expectation_of = [&](const learn::Folds::Part& part) { return expect(trained, part.table, resources); };
   double log_likelihood = 0;
   for (int fold = 0; fold < count; ++fold) {
     const learn::Folds::Part training = folds.training(fold);

@@ -10,13 +10,17 @@
 #include "compiler/driver/option_uses.h"
 #include "compiler/driver/sequences.h"
 #include "compiler/front/formats/formats.h"
+#include "compiler/front/syntax/parse.h"
 #include "compiler/learn/fill_in.h"
 #include "compiler/learn/undetermined.h"
 #include "compiler/support/stopwatch.h"
 #include "compiler/support/text.h"
+#include "runtime/interrupt.h"
 
 namespace qbn {
 namespace {
+
+constexpr std::size_t block_rows = 4096;
 
 learn::Parameters open_parameters(LoadedModel& model, bool refit) {
   for (const Dynamics& dynamics : model.network.dynamics) {
@@ -38,8 +42,34 @@ learn::Parameters open_parameters(LoadedModel& model, bool refit) {
   }
 }
 
-[[noreturn]] void report_impossible(const Network& network, const CaseTable& data, std::span<const std::size_t> firsts,
-                                    Request request) {
+std::string_view defined_name(std::string_view definition) { return trim(definition.substr(0, definition.find('='))); }
+
+bool declares_param(const Source& source, std::string_view name) {
+  // Most names can be ruled out without parsing what may be a long text.
+  if (source.text.find(name) == std::string::npos) return false;
+  Report ignored;
+  return std::ranges::any_of(parse_file(source, ignored).statements, [&](const ast::Statement& statement) {
+    return statement.kind == ast::Statement::Kind::Param && statement.name.text == name;
+  });
+}
+
+CaseTable read_sequences(const Network& network, const Request& request) {
+  Sequences sequences(network, request);
+  CaseTable table{request.data, sequences.nodes()};
+  CaseBlock all;
+  while (sequences.next()) {
+    if (has_sequences(request)) table.starts.push_back(all.rows);
+    while (sequences.read(all, block_rows)) all.kept.clear();
+  }
+  table.rows = all.rows;
+  table.cells = std::move(all.cells);
+  table.lines = std::move(all.lines);
+  if (all.sets) table.sets = *all.sets;
+  return table;
+}
+
+[[noreturn]] void report_impossible(const Network& network, const learn::Corpus* corpus, const CaseTable& data,
+                                    std::span<const std::size_t> firsts, Request request) {
   constexpr std::size_t most_explained = 10;
   const std::vector<std::size_t> edges = edges_of(data);
   std::vector<Diagnostic> diagnostics;
@@ -52,10 +82,13 @@ learn::Parameters open_parameters(LoadedModel& model, bool refit) {
       std::ranges::copy(data.row(row), std::back_inserter(part.cells));
       part.lines.push_back(line_of(data, row));
     }
-    request.table = std::make_shared<const CaseTable>(std::move(part));
+    const learn::Corpus::Group group =
+        corpus != nullptr ? corpus->groups_of(part).begin()->second
+                          : learn::Corpus::Group{&network, std::make_shared<CaseTable>(std::move(part))};
+    request.table = group.table;
     try {
       EachLine ignored([](const Line&) {});
-      answer(network, request, ignored);
+      answer(*group.network, request, ignored);
     } catch (const Error& error) {
       std::ranges::copy(error.diagnostics(), std::back_inserter(diagnostics));
     }
@@ -87,37 +120,71 @@ std::shared_ptr<const CaseTable> Learner::read_data(const Request& request, bool
     wrong_call("--by is for dynamic networks, and this one has no time");
   check_request(request, parameters.network);
   refuse_options_but(request, "fit", {"data", "encoding", "keep", "by"});
+  corpus_ = nullptr;
   std::shared_ptr<const CaseTable> data = request.table;
   if (!data) {
-    Sequences sequences(parameters.network, request);
-    CaseTable table{request.data, sequences.nodes()};
-    CaseBlock all;
-    while (sequences.next()) {
-      if (has_sequences(request)) table.starts.push_back(all.rows);
-      while (sequences.read(all, 1U << 12U)) all.kept.clear();
-    }
-    table.rows = all.rows;
-    table.cells = std::move(all.cells);
-    table.lines = std::move(all.lines);
-    if (all.sets) table.sets = *all.sets;
-    data = std::make_shared<const CaseTable>(std::move(table));
+    data = std::make_shared<const CaseTable>(
+        parameters.network.is_dynamic() ? read_sequences(parameters.network, request) : read_cases(request));
   }
-
   if (data->rows == 0 && !is_part) fail({}, "{} has no rows", data->name);
   return data;
+}
+
+CaseTable Learner::read_cases(const Request& request) const {
+  CaseReader reader(request, parameters.network, [&](std::string_view name) {
+    return source_ && parameters.network.source_map.main != nullptr && declares_param(*source_, name);
+  });
+  CaseTable table{request.data, reader.nodes()};
+  const std::optional<std::size_t> column = reader.param();
+  if (column) {
+    const std::string param(trim(reader.kept_names()[*column]));
+    if (!table.nodes.empty()) {
+      fail({},
+           "{} has a column for the param {}, so it can have none for a node such as {}; --keep passes over a column",
+           table.name, param, parameters.network.nodes[table.nodes[0]].name);
+    }
+    corpus_ = std::make_shared<learn::Corpus>(parameters, param, [this, param](const std::string& definition) {
+      Loading loading = loading_;
+      std::erase_if(loading.definitions, [&](const std::string& each) { return defined_name(each) == param; });
+      loading.definitions.push_back(definition);
+      LoadedModel model = parse_model(source_, loading);
+      return open_parameters(model, refit_);
+    });
+  }
+  for (CaseBlock block; reader.read(block, block_rows);) {
+    runtime::poll();
+    table.cells.insert(table.cells.end(), block.cells.begin(), block.cells.end());
+    if (block.sets && block.sets->size() > table.sets.size()) table.sets = *block.sets;
+    for (std::size_t row = 0; row < block.rows; ++row) {
+      if (column) {
+        const Source line{table.name, block.kept_in(row)[*column], block.lines[row]};
+        if (trim(line.text).empty()) continue;
+        corpus_->add(line.text, whole(line));
+      }
+      table.lines.push_back(block.lines[row]);
+    }
+  }
+  table.rows = table.lines.size();
+  return table;
+}
+
+learn::Expectation Learner::expect(const learn::Parameters& numbers, const std::shared_ptr<const CaseTable>& data,
+                                   const learn::Resources& resources) const {
+  return corpus_ ? corpus_->expect(numbers, *data, resources)
+                 : learn::expect(numbers.network, numbers.cell_count(), data, resources);
 }
 
 learn::Expectation Learner::expectation(const std::shared_ptr<const CaseTable>& data, const Request& request,
                                         std::shared_ptr<elimination::Kernels> kernels) const {
   const learn::Resources resources{request.engine, request.threads, memory_for(request),
                                    elimination::kernels_for(request.engine, std::move(kernels))};
-  return [this, data, request, count = learn::expect(parameters.network, parameters.cell_count(), data, resources),
-          is_first = true]() mutable {
-    learn::Counts counts = count();
-    if (std::exchange(is_first, false) && !counts.impossible.empty())
-      report_impossible(parameters.network, *data, counts.impossible, request);
-    return counts;
-  };
+  return
+      [this, data, request, corpus = corpus_, count = expect(parameters, data, resources), is_first = true]() mutable {
+        learn::Counts counts = count();
+        if (std::exchange(is_first, false) && !counts.impossible.empty())
+          report_impossible(parameters.network, corpus.get(), *data, counts.impossible, request);
+        return counts;
+      };
 }
 
 void Learner::fit(const learn::Expectation& expectation, const learn::Labels& labels, const learn::Settings& settings,
@@ -173,6 +240,8 @@ void Learner::note_undetermined(const learn::Labels& labels) {
           std::string(trim(std::string_view(notes.comment).substr(0, notes.comment.size() - remark.size())));
   }
   undetermined_.clear();
+  // The test looks at one network, where a corpus has many.
+  if (corpus_) return;
   for (const NodeId id : learn::undetermined_nodes(parameters, labels)) {
     undetermined_.push_back(network.nodes[id].name);
     network.notes.resize(network.nodes.size());
@@ -189,8 +258,14 @@ bool Learner::keeps_text(const std::string& path) const {
 WrittenModel Learner::write(const std::string& path) const {
   if (!keeps_text(path)) return write_model(parameters.network, path);
   LoadedModel model = fill_in(path);
+  const bool has_block = !model.network.source_map.fitted_blocks.empty();
   model.network = {};
   WrittenModel written{model.source->text};
+  if (corpus_ && has_block) {
+    written.warnings.emplace_back(Severity::Warning, Location{},
+                                  "the fitted block serves lists of one length only; to use the numbers with any "
+                                  "length, write each '?' by itself in the model's own file");
+  }
   for (const std::string& definition : loading_.definitions) {
     if (!is_for_import(definition)) continue;
     written.warnings.emplace_back(
@@ -240,7 +315,7 @@ LoadedModel Learner::read(const SourcePtr& text) const {
 bool Learner::is_for_import(std::string_view definition) const {
   const SourceMap& source_map = parameters.network.source_map;
   return std::ranges::any_of(source_map.overrides, [&](const auto& each) {
-    return each.written.source != source_map.main && trim(definition.substr(0, definition.find('='))) == each.name;
+    return each.written.source != source_map.main && defined_name(definition) == each.name;
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/driver/api.h"
+#include "compiler/learn/corpus.h"
 #include "compiler/learn/em.h"
 
 namespace qbn {
@@ -14,6 +15,7 @@ class Learner {
   learn::Parameters parameters;
 
   /// The whole of the request's data, in memory. Only a part of larger data may have no rows.
+  /// If a column names a param, the Learner keeps its lists for the calls below, and must then stay where it is.
   [[nodiscard]] std::shared_ptr<const CaseTable> read_data(const Request& request, bool is_part = false) const;
   /// Its first call throws if some rows are impossible.
   [[nodiscard]] learn::Expectation expectation(const std::shared_ptr<const CaseTable>& data, const Request& request,
@@ -34,6 +36,10 @@ class Learner {
   [[nodiscard]] LoadedModel take_model();
 
  private:
+  [[nodiscard]] CaseTable read_cases(const Request& request) const;
+  [[nodiscard]] learn::Expectation expect(const learn::Parameters& numbers,
+                                          const std::shared_ptr<const CaseTable>& data,
+                                          const learn::Resources& resources) const;
   [[nodiscard]] LoadedModel fill_in(const std::string& path) const;
   /// Builds a model from a text that has been filled in.
   [[nodiscard]] LoadedModel read(const SourcePtr& text) const;
@@ -43,7 +49,8 @@ class Learner {
   SourcePtr source_;
   Loading loading_;
   bool refit_;
-  std::vector<std::string> undetermined_;  ///< The nodes whose numbers the last fit could not determine.
+  mutable std::shared_ptr<learn::Corpus> corpus_;  ///< Null unless a column of the last data named a param.
+  std::vector<std::string> undetermined_;          ///< The nodes whose numbers the last fit could not determine.
 };
 
 }  // namespace qbn

@@ -128,9 +128,8 @@ void Parameters::set(const Numbers& numbers) {
 }
 
 std::optional<double> Parameters::value_of(std::int32_t name) const {
-  const auto known = names_.find(name);
-  if (known == names_.end()) return std::nullopt;
-  return known->second.range * current_[known->second.parameter];
+  const Name* known = find_name(name);
+  return known != nullptr ? std::optional(known->range * current_[known->parameter]) : std::nullopt;
 }
 
 bool Parameters::has_written_value(std::int32_t parameter) const {
@@ -146,8 +145,8 @@ bool Parameters::is_unchanged(const Row& row) const {
 }
 
 bool Parameters::is_unchanged(std::int32_t name) const {
-  const auto known = names_.find(name);
-  return known != names_.end() && has_written_value(known->second.parameter);
+  const Name* known = find_name(name);
+  return known != nullptr && has_written_value(known->parameter);
 }
 
 }  // namespace qbn::learn

@@ -234,6 +234,11 @@ bool has_own_evidence(const Network& network) {
          !network.potentials.empty();
 }
 
+Expectation expect_jointly(const Network& network, std::size_t cells, const std::shared_ptr<const CaseTable>& data,
+                           const Resources& resources) {
+  return joint_expectation(network, cells, data, resources);
+}
+
 Expectation expect(const Network& network, std::size_t cells, const std::shared_ptr<const CaseTable>& data,
                    const Resources& resources) {
   Expectation joint = joint_expectation(network, cells, data, resources);

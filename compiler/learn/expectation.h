@@ -34,5 +34,8 @@ bool has_own_evidence(const Network& network);
 /// The network must outlive the result. `cells` is the length of the counts.
 Expectation expect(const Network& network, std::size_t cells, const std::shared_ptr<const CaseTable>& data,
                    const Resources& resources);
+/// Likewise, but the model's own evidence is part of each case, so nothing is `given`.
+Expectation expect_jointly(const Network& network, std::size_t cells, const std::shared_ptr<const CaseTable>& data,
+                           const Resources& resources);
 
 }  // namespace qbn::learn

@@ -36,6 +36,7 @@ Folds::Part Folds::select(int fold, bool needs_inside, bool needs_outside, bool 
     for (std::size_t row = edges_[unit]; row < edges_[unit + 1]; ++row, ++table.rows) {
       for (const State state : data_.row(row))
         table.cells.push_back(blanks && folds_[row] == fold ? unobserved : state);
+      table.lines.push_back(line_of(data_, row));
       part.rows.push_back(row);
     }
   }

@@ -55,6 +55,13 @@ class Parameters {
       return std::span(items).subspan(first, size);
     }
   };
+  /// A name is `range` times its parameter. The others in its block are the same in every row.
+  struct Name {
+    std::size_t block;
+    std::int32_t parameter;
+    double range;
+    bool has_rest;  ///< The last of the block is for what the names leave.
+  };
 
   /// In the order of the counts, with each node's together.
   [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
@@ -68,6 +75,11 @@ class Parameters {
   [[nodiscard]] const std::vector<Block>& blocks() const { return blocks_; }
   /// The positions in `blocks` of those that a row uses.
   [[nodiscard]] std::vector<std::size_t> blocks_of(const Row& row) const;
+  /// Null if no row has that named unknown.
+  [[nodiscard]] const Name* find_name(std::int32_t name) const {
+    const auto known = names_.find(name);
+    return known != names_.end() ? &known->second : nullptr;
+  }
 
   [[nodiscard]] std::size_t size() const { return size_; }
   /// How many can vary freely.
@@ -97,14 +109,6 @@ class Parameters {
   [[nodiscard]] bool is_unchanged(std::int32_t name) const;
 
  private:
-  /// A name is `range` times its parameter. The others in its block are the same in every row.
-  struct Name {
-    std::size_t block;
-    std::int32_t parameter;
-    double range;
-    bool has_rest;
-  };
-
   void add_node(std::size_t slice, NodeId id, const Network* known, bool is_at_first_too);
   void fill_form(Form& form, std::span<const double> written, Location location);
   std::int32_t add_block(std::size_t size);

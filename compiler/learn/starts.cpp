@@ -145,6 +145,7 @@ Numbers Starts::balanced(const Numbers& wanted) const {
   Numbers numbers = wanted;
   for (int round = 0; round < rounds; ++round) {
     const Numbers expected = parameters_.tally(objective_.counts_at(numbers).given, 0);
+    if (std::ranges::max(expected) == 0) break;
     for (const auto& [first, size] : parameters_.blocks()) {
       const auto is_free = [&](std::int32_t i) { return expected[i] > 0 && !parameters_.is_written(i); };
       double all_wanted = 0;
