@@ -97,6 +97,7 @@ class Evaluator {
   std::uint64_t steps_ = 0;
   std::size_t depth_ = 0;
   bool in_param_ = false;
+  bool in_constant_ = false;  ///< Working out any Deferred.
   bool has_unknowns_ = false;
 };
 

@@ -38,6 +38,7 @@ const Value& Evaluator::force(Deferred& deferred) {
   deferred.progress = Running;
   const std::uint64_t lists_before = lists_read_;
   const bool outer = std::exchange(in_param_, deferred.kind == Deferred::Kind::Param);
+  const bool was_in_constant = std::exchange(in_constant_, true);
   try {
     deferred.value = deferred.kind == Deferred::Kind::Type
                          ? Value{type(expression, *deferred.scope), expression.location}
@@ -45,10 +46,12 @@ const Value& Evaluator::force(Deferred& deferred) {
   } catch (const Error&) {
     deferred.progress = Failed;
     in_param_ = outer;
+    in_constant_ = was_in_constant;
     throw;
   }
   deferred.progress = Done;
   in_param_ = outer;
+  in_constant_ = was_in_constant;
   deferred.lists_nodes = lists_read_ > lists_before && deferred.kind != Deferred::Kind::Type;
   if (deferred.lists_nodes) listing_nodes_.push_back(&deferred);
   return deferred.value;
@@ -109,7 +112,15 @@ Value Evaluator::name(const Expression& expression, const Scope& scope, Expected
           location, fmt::format("here this is the state {0}, not the keyword; write \"{0}\" to say so", text)};
     return types_.constant(text, location);
   }
-  if (found.binding != nullptr) return meaning_of(*found.binding, location);
+  if (found.binding != nullptr) {
+    const std::uint64_t lists_before = lists_read_;
+    Value value = meaning_of(*found.binding, location);
+    // The nodes that a library has yet to declare hide no name in what they are made from, as `left` in a grammar.
+    if (!is_node || !in_constant_ || !value.is<List>() || length_of(value) > 0 || location.source->is_library ||
+        !found.binding->location.source->is_library)
+      return value;
+    lists_read_ = lists_before;
+  }
   if (!expression.quoted) {
     if (text == "any" || text == "_") return {Any{}, location};
     if (text == "uniform") return {Uniform{}, location};
