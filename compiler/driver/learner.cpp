@@ -140,8 +140,9 @@ CaseTable Learner::read_cases(const Request& request) const {
     const std::string param(trim(reader.kept_names()[*column]));
     if (!table.nodes.empty()) {
       fail({},
-           "{} has a column for the param {}, so it can have none for a node such as {}; --keep passes over a column",
-           table.name, param, parameters.network.nodes[table.nodes[0]].name);
+           "the data has a column for the param {}, so it can have none for a node such as {}; --keep passes over a "
+           "column",
+           param, parameters.network.nodes[table.nodes[0]].name);
     }
     corpus_ = std::make_shared<learn::Corpus>(parameters, param, [this, param](const std::string& definition) {
       Loading loading = loading_;
