@@ -10,17 +10,13 @@
 #include "compiler/driver/option_uses.h"
 #include "compiler/driver/sequences.h"
 #include "compiler/front/formats/formats.h"
-#include "compiler/front/syntax/parse.h"
 #include "compiler/learn/fill_in.h"
 #include "compiler/learn/undetermined.h"
 #include "compiler/support/stopwatch.h"
 #include "compiler/support/text.h"
-#include "runtime/interrupt.h"
 
 namespace qbn {
 namespace {
-
-constexpr std::size_t block_rows = 4096;
 
 learn::Parameters open_parameters(LoadedModel& model, bool refit) {
   for (const Dynamics& dynamics : model.network.dynamics) {
@@ -40,32 +36,6 @@ learn::Parameters open_parameters(LoadedModel& model, bool refit) {
       if (!pinned.insert(constant).second) throw std::logic_error("a pinned constant was opened");
     }
   }
-}
-
-std::string_view defined_name(std::string_view definition) { return trim(definition.substr(0, definition.find('='))); }
-
-bool declares_param(const Source& source, std::string_view name) {
-  // Most names can be ruled out without parsing what may be a long text.
-  if (source.text.find(name) == std::string::npos) return false;
-  Report ignored;
-  return std::ranges::any_of(parse_file(source, ignored).statements, [&](const ast::Statement& statement) {
-    return statement.kind == ast::Statement::Kind::Param && statement.name.text == name;
-  });
-}
-
-CaseTable read_sequences(const Network& network, const Request& request) {
-  Sequences sequences(network, request);
-  CaseTable table{request.data, sequences.nodes()};
-  CaseBlock all;
-  while (sequences.next()) {
-    if (has_sequences(request)) table.starts.push_back(all.rows);
-    while (sequences.read(all, block_rows)) all.kept.clear();
-  }
-  table.rows = all.rows;
-  table.cells = std::move(all.cells);
-  table.lines = std::move(all.lines);
-  if (all.sets) table.sets = *all.sets;
-  return table;
 }
 
 [[noreturn]] void report_impossible(const Network& network, const learn::Corpus* corpus, const CaseTable& data,
@@ -122,51 +92,24 @@ std::shared_ptr<const CaseTable> Learner::read_data(const Request& request, bool
   refuse_options_but(request, "fit", {"data", "encoding", "keep", "by"});
   corpus_ = nullptr;
   std::shared_ptr<const CaseTable> data = request.table;
+  if (!data && !parameters.network.is_dynamic()) data = std::make_shared<const CaseTable>(read_cases(request));
   if (!data) {
-    data = std::make_shared<const CaseTable>(
-        parameters.network.is_dynamic() ? read_sequences(parameters.network, request) : read_cases(request));
+    Sequences sequences(parameters.network, request);
+    CaseTable table{request.data, sequences.nodes()};
+    CaseBlock all;
+    while (sequences.next()) {
+      if (has_sequences(request)) table.starts.push_back(all.rows);
+      while (sequences.read(all, 1U << 12U)) all.kept.clear();
+    }
+    table.rows = all.rows;
+    table.cells = std::move(all.cells);
+    table.lines = std::move(all.lines);
+    if (all.sets) table.sets = *all.sets;
+    data = std::make_shared<const CaseTable>(std::move(table));
   }
+
   if (data->rows == 0 && !is_part) fail({}, "{} has no rows", data->name);
   return data;
-}
-
-CaseTable Learner::read_cases(const Request& request) const {
-  CaseReader reader(request, parameters.network, [&](std::string_view name) {
-    return source_ && parameters.network.source_map.main != nullptr && declares_param(*source_, name);
-  });
-  CaseTable table{request.data, reader.nodes()};
-  const std::optional<std::size_t> column = reader.param();
-  if (column) {
-    const std::string param(trim(reader.kept_names()[*column]));
-    if (!table.nodes.empty()) {
-      fail({},
-           "the data has a column for the param {}, so it can have none for a node such as {}; --keep passes over a "
-           "column",
-           param, parameters.network.nodes[table.nodes[0]].name);
-    }
-    corpus_ = std::make_shared<learn::Corpus>(parameters, param, [this, param](const std::string& definition) {
-      Loading loading = loading_;
-      std::erase_if(loading.definitions, [&](const std::string& each) { return defined_name(each) == param; });
-      loading.definitions.push_back(definition);
-      LoadedModel model = parse_model(source_, loading);
-      return open_parameters(model, refit_);
-    });
-  }
-  for (CaseBlock block; reader.read(block, block_rows);) {
-    runtime::poll();
-    table.cells.insert(table.cells.end(), block.cells.begin(), block.cells.end());
-    if (block.sets && block.sets->size() > table.sets.size()) table.sets = *block.sets;
-    for (std::size_t row = 0; row < block.rows; ++row) {
-      if (column) {
-        const Source line{table.name, block.kept_in(row)[*column], block.lines[row]};
-        if (trim(line.text).empty()) continue;
-        corpus_->add(line.text, whole(line));
-      }
-      table.lines.push_back(block.lines[row]);
-    }
-  }
-  table.rows = table.lines.size();
-  return table;
 }
 
 learn::Expectation Learner::expect(const learn::Parameters& numbers, const std::shared_ptr<const CaseTable>& data,
@@ -316,7 +259,7 @@ LoadedModel Learner::read(const SourcePtr& text) const {
 bool Learner::is_for_import(std::string_view definition) const {
   const SourceMap& source_map = parameters.network.source_map;
   return std::ranges::any_of(source_map.overrides, [&](const auto& each) {
-    return each.written.source != source_map.main && defined_name(definition) == each.name;
+    return each.written.source != source_map.main && trim(definition.substr(0, definition.find('='))) == each.name;
   });
 }
 

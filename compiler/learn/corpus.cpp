@@ -76,15 +76,16 @@ Corpus::Variant& Corpus::variant_for(std::size_t length, Location row) {
   const std::string need = fmt::format(
       "to take {0} from a column, the model must give each item to one node, as in 'observe seen(x[i], {0}[i])'",
       param_);
-  std::optional<Parameters> parameters;
-  try {
-    parameters = build_(definition);
-  } catch (const Error& error) {
-    std::vector<Diagnostic> diagnostics = error.diagnostics();
-    diagnostics.emplace_back(Severity::Note, row, fmt::format("that is for this list of {}; {}", length, need));
-    throw Error(error.status(), std::move(diagnostics));
-  }
-  Variant variant{std::move(*parameters)};
+  const auto build = [&] {
+    try {
+      return build_(definition);
+    } catch (const Error& error) {
+      std::vector<Diagnostic> diagnostics = error.diagnostics();
+      diagnostics.emplace_back(Severity::Note, row, fmt::format("that is for this list of {}; {}", length, need));
+      throw Error(error.status(), std::move(diagnostics));
+    }
+  };
+  Variant variant{build()};
   const Parameters& own = variant.parameters;
   variant.items = take_items(variant.parameters.network, definition);
   if (variant.items.size() != length) fail(row, "{}", need);
