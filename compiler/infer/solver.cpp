@@ -18,13 +18,6 @@ Task task_for(const Network& network, const Solver::Options& options) {
   return task;
 }
 
-/// Without zeros, search can only do all that elimination does, and more slowly.
-bool has_zeros(const FactorGraph& graph) {
-  return std::ranges::any_of(graph.factors, [](const Factor& factor) {
-    return !factor.function.empty() || std::ranges::count(factor.weights, 0.0) > 0;
-  });
-}
-
 std::vector<elimination::Column> columns_of(std::span<const NodeId> nodes, bool with_blanks) {
   std::vector<elimination::Column> columns;
   for (const NodeId node : nodes) columns.push_back({static_cast<Variable>(node), with_blanks});
@@ -78,9 +71,13 @@ std::unique_ptr<circuit::WeightedCircuit> Solver::race(const Network& network, s
   const double rival = estimate.seconds * rows * circuit::work_per_second;
   // A few seconds' worth, and more for a large network, whose circuit is large even where it is easy.
   const double most = 4e8 + 1e4 * static_cast<double>(network.nodes.size());
-  const double work = is_final ? std::min(0.05 * rival, most) : std::min(0.01 * rival, most / 20);
+  // Search that could list every solution in that time is likely to win, and is trusted with more.
+  const double share = estimate.sparsity.solutions < rival ? 0.3 : 0.02;
+  const double work = is_final ? std::min(share * rival, most) : std::min(share * rival / 4, most / 20);
   const double setting_up = 2 * elimination::planning_seconds(task_.graph) * circuit::work_per_second;
-  if (work < std::max(setting_up, 4 * spent) || !has_zeros(task_.graph)) return nullptr;
+  // A gate costs about ten cells, so zeros must rule out nine tenths at least.
+  const double at_least = estimate.sparsity.density * std::min(estimate.seconds, 1e9) * circuit::work_per_second;
+  if (estimate.sparsity.density > 0.1 || work < std::max({setting_up, at_least, 4 * spent})) return nullptr;
   spent = work;
   auto found = circuit::WeightedCircuit::compile(network, task_, columns,
                                                  {task_.memory, work, is_final ? std::min(rival / 2, 15 * most) : 0});
@@ -95,16 +92,20 @@ bool Solver::race_for_all(Estimate estimate, double rows) {
 }
 
 bool Solver::race_early(double rows) {
-  if (std::exchange(has_raced_early_, true) || !elimination_->base.consistent() || !has_zeros(task_.graph))
-    return circuit_ != nullptr;
+  if (std::exchange(has_raced_early_, true) || !elimination_->base.consistent()) return circuit_ != nullptr;
   const elimination::Problem problem = elimination::reduce(
       task_, elimination_->base, {}, columns_of(options_.columns, false), elimination::Reduction::WideFunctions);
-  return !elimination::order_unless_beaten(
-      task_, problem, 0, [&](Estimate estimate) { return !estimate.is_final && race_for_all(estimate, rows); });
+  sparsity_ = elimination::sparsity_of(problem);
+  return sparsity_.density < 1 &&
+         !elimination::order_unless_beaten(
+             task_, problem, 0, [&](Estimate estimate) { return !estimate.is_final && race_for_all(estimate, rows); });
 }
 
 bool Solver::race_for_one(Worker& worker, Row row, const Draws& draws, Estimate estimate, Result& result) {
   if (!estimate.is_final) worker.spent = 0;
+  // Losing a race for each row of a table would add up, so only a row that is slow by itself gets one.
+  constexpr double slow = 0.1;
+  if (!row.nodes.empty() && estimate.seconds < slow) return false;
   std::optional<Network> given;
   if (!row.nodes.empty()) add_findings(given.emplace(network_), row);
   const auto own = race(given ? *given : network_, {}, estimate, 1, worker.spent);
@@ -131,8 +132,7 @@ void Solver::solve(const Draws& draws, Result& result) {
 
 void Solver::assign(Batch& batch, double rows_left) {
   // A few rows do better with a race each, which can use their evidence.
-  constexpr double few = 8;
-  const bool may_share = rows_left * options_.passes > few;
+  const bool may_share = rows_left * options_.passes >= elimination::fewest_to_share;
   batch.plans.clear();
   if (by_bounds_ || circuit_ || (may_share && race_early(rows_left))) return;
   elimination_->planner.assign(batch, rows_left);
@@ -141,14 +141,14 @@ void Solver::assign(Batch& batch, double rows_left) {
   // A plan that is this quick has no need of a rival.
   constexpr double quick = 3e-4;
   seconds /= static_cast<double>(batch.rows);
-  if (may_share && seconds > quick && race_for_all({seconds, true}, rows_left)) batch.plans.clear();
+  if (may_share && seconds > quick && race_for_all({seconds, true, sparsity_}, rows_left)) batch.plans.clear();
 }
 
 void Solver::plan_ahead(double tolerated) {
   if (by_bounds_ || race_early(elimination::rows_ahead)) return;
   elimination_->planner.plan_ahead(tolerated);
   if (shared_plan(true) == nullptr)
-    race_for_all({elimination_->planner.seconds_with(nullptr), true}, elimination::rows_ahead);
+    race_for_all({elimination_->planner.seconds_with(nullptr), true, sparsity_}, elimination::rows_ahead);
   if (const elimination::Plan* complete = shared_plan(false)) options_.kernels->for_plan(*complete, 1);
 }
 

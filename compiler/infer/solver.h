@@ -96,6 +96,7 @@ class Solver {
   circuit::Walks walks_;
   std::unique_ptr<circuit::WeightedCircuit> circuit_;
   double spent_ = 0;
+  Sparsity sparsity_;  ///< With the columns observed.
   bool has_raced_early_ = false;
 };
 

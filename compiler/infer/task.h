@@ -72,11 +72,18 @@ struct Draws {
   }
 };
 
+/// What a problem's zeros would leave, were those of its tables independent.
+struct Sparsity {
+  double density = 1;  ///< As a share of all assignments.
+  double solutions = std::numeric_limits<double>::infinity();
+};
+
 /// What is known of the cost of eliminating for one case. A first estimate is by one greedy order, and may be far too
 /// high.
 struct Estimate {
   double seconds;
   bool is_final;
+  Sparsity sparsity;
 };
 
 }  // namespace qbn

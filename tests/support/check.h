@@ -24,7 +24,7 @@ struct Trial {
 constexpr const char* knot = R"(
   for i in 1..36 { node knot[i]: bool ~ 0.5; for j in 1..i - 1 { observe knot[i] == knot[j] } }
   observe knot[1] != knot[2] || knot[3]
-  weigh pow(2, 36) * knot[1]
+  weigh pow(2, 36)
 )";
 
 /// The recipes take turns.

@@ -29,11 +29,9 @@ TEST_CASE("a circuit by elimination has the same solutions") {
     if (!circuit) throw std::logic_error("no circuit");
     oracle::Worlds expected = oracle::project(trial.worlds, trial.some_nodes);
     CHECK(count_solutions(*circuit) == expected.size());
-    list_solutions(*circuit, {}, [&](qbn::Assignment all) {
-      oracle::World world;
-      for (const int node : trial.some_nodes) world.push_back(all[node]);
-      return expected.erase(world) == 1;
-    });
+    const std::vector<qbn::NodeId> targets(trial.some_nodes.begin(), trial.some_nodes.end());
+    list_solutions(*circuit, targets, {},
+                   [&](qbn::Assignment states) { return expected.erase({states.begin(), states.end()}) == 1; });
     CHECK(expected.empty());
   });
 }

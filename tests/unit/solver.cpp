@@ -119,7 +119,8 @@ TEST_CASE("a compiled query by a circuit") {
 // learning.cpp holds the counts of elimination to the oracle.
 TEST_CASE("a circuit's expected counts are those of elimination, also after the numbers change") {
   for_random_models(150, {.most_nodes = 7}, [](Trial& trial) {
-    std::array networks{network_from(trial.model.text), network_from(trial.model.text + knot)};
+    // A constant weight is evidence on the first node, and the knot has one.
+    std::array networks{network_from(trial.model.text + "weigh 1"), network_from(trial.model.text + knot)};
     const std::int32_t places = open_rows(networks[0], trial.model.nodes.size());
     open_rows(networks[1], trial.model.nodes.size());
     const CaseTable table = rows_for(trial, 20);

@@ -80,6 +80,8 @@ void Splitter::visit(Variable variable, Signature& signature) {
   for (const std::uint32_t f : factors_of_[variable]) {
     if (std::exchange(factor_seen_[f], round_) == round_) continue;
     factors.push_back(f);
+    // With the search's look at whether it is settled, and its leaf if it is.
+    work += 4 + 2 * graph_.factors[f].scope.size();
     std::uint64_t context = 0;
     for (const Variable member : graph_.factors[f].scope) reach_or_note(member, context);
     note(signature, factor_subject + f, context);

@@ -48,7 +48,7 @@ void BatchPlanner::assign(Batch& batch, double rows_left) {
   assign_all();
   rows_alone_ += static_cast<double>(alone.size());
   // Reviews grow rarer, so that they never take much of the time.
-  if (alone.empty() || rows_alone_ < next_review_ || !base_.consistent()) return;
+  if (alone.empty() || rows_left < fewest_to_share || rows_alone_ < next_review_ || !base_.consistent()) return;
   next_review_ = 4 * rows_alone_;
 
   if (batch.sets != nullptr)
@@ -91,7 +91,7 @@ double BatchPlanner::seconds_with(const SharedPlan* shared) const {
 }
 
 void BatchPlanner::consider(const Blanks& blanks, double rows, double seconds_alone) {
-  if (rows < vector_lanes / 4.0 || plans_.size() == most_plans) return;
+  if (rows < fewest_to_share || plans_.size() == most_plans) return;
   // A shared plan spells functions out, with a cell for every state.
   constexpr std::size_t most_spelt_out = 20'000'000;
   if (task_.graph.cells_of_functions() > most_spelt_out) return;

@@ -14,6 +14,9 @@ namespace qbn::elimination {
 /// How many rows a question is taken to get if it is prepared before its data.
 constexpr double rows_ahead = 1000;
 
+/// Fewer rows than this never pay for a plan of sixteen lanes.
+constexpr double fewest_to_share = 4;
+
 /// Some rows, and the plan that each is to use.
 struct Batch {
   std::span<const State> cells;  ///< By row and then column.

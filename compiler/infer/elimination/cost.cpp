@@ -25,6 +25,21 @@ double seconds_of(const Task& task, const Problem& problem, const EliminationOrd
   return cell_alone * order.cells * (sizeof(double) * order.cells > task.memory ? conditioning : 1);
 }
 
+Sparsity sparsity_of(const Problem& problem) {
+  double log_density = 0;
+  for (const Problem::Input& input : problem.inputs) {
+    if (!input.function.empty()) {
+      log_density -= std::log(problem.sizes[input.scope.back()]);
+      continue;
+    }
+    const std::span cells = std::span(problem.values).subspan(input.first, problem.cells(input.scope));
+    log_density += std::log1p(-static_cast<double>(std::ranges::count(cells, 0.0)) / static_cast<double>(cells.size()));
+  }
+  double log_assignments = 0;
+  for (const State size : problem.sizes) log_assignments += std::log(size);
+  return {std::exp(log_density), std::exp(log_density + log_assignments)};
+}
+
 std::optional<EliminationOrder> order_unless_beaten(const Task& task, const Problem& problem, double uses,
                                                     const Race& race) {
   // Below the first, the search for an order is quick. Below the second, so is the whole job.
@@ -33,7 +48,7 @@ std::optional<EliminationOrder> order_unless_beaten(const Task& task, const Prob
   bool is_beaten = false;
   const auto run_race = [&](const EliminationOrder& order, bool is_final) {
     return is_beaten = race && order.cells >= (is_final ? slow_to_eliminate : slow_to_order) &&
-                       race({seconds_of(task, problem, order), is_final});
+                       race({seconds_of(task, problem, order), is_final, sparsity_of(problem)});
   };
   EliminationOrder order = find_order(problem, task.roles, uses, std::numeric_limits<double>::infinity(),
                                       [&](const EliminationOrder& first) { return run_race(first, false); });

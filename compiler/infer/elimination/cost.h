@@ -16,6 +16,8 @@ double planning_seconds(const FactorGraph& graph);
 /// For one case. It is infinite if the order is.
 double seconds_of(const Task& task, const Problem& problem, const EliminationOrder& order);
 
+Sparsity sparsity_of(const Problem& problem);
+
 /// Offers its estimates to a rival, which returns true once it has taken the job over.
 using Race = std::function<bool(Estimate)>;
 
