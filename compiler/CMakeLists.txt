@@ -7,7 +7,7 @@ function(qbn_layer name type)
 endfunction()
 
 qbn_layer(support STATIC support)
-target_link_libraries(qbn_support PRIVATE qbn::utf8proc qbn::zlib FastFloat::fast_float)
+target_link_libraries(qbn_support PUBLIC qbn::robin_map PRIVATE qbn::utf8proc qbn::zlib FastFloat::fast_float)
 
 qbn_layer(ir STATIC ir)
 target_link_libraries(qbn_ir PUBLIC qbn_support)

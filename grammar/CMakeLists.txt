@@ -15,7 +15,7 @@ if(NOT found OR (NOT tool_version VERSION_EQUAL runtime_version
                       "${runtime_version} (${QBN_antlr_INCLUDE_DIR}). Set CMAKE_PREFIX_PATH to a matching pair.")
 endif()
 
-set(generated QbnLexer.cpp QbnParser.cpp QbnLexer.h QbnParser.h)
+set(generated QbnParser.cpp QbnParser.h)
 list(TRANSFORM generated PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 add_custom_command(OUTPUT ${generated} DEPENDS Qbn.g4 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMAND ${ANTLR_TOOL} -Dlanguage=Cpp -Werror -no-listener -package qbn -o ${CMAKE_CURRENT_BINARY_DIR} Qbn.g4)

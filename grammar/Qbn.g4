@@ -1,10 +1,11 @@
 // The language of .qbn and .dbn files. docs/language.md explains it.
 //
-// The lexer reads bytes, and compiler/front/syntax/layout.cpp stands between it and the parser: it drops
-// the newlines that do not count, and tells the braces of a body from those of a set.
+// Tokens come from compiler/front/syntax/lexer.cpp, which is far quicker than a generated lexer. layout.cpp stands
+// between it and the parser: it drops the newlines that do not count, and tells the braces of a body from those of a set.
 grammar Qbn;
 
-tokens { OPEN_BODY, CLOSE_BODY, FITTED }
+// NUMBERS is a whole list such as [0.2, 0.8], which as one token is parsed several times faster.
+tokens { IDENTIFIER, STRING, NUMBER, NUMBERS, END, STRAY, OPEN_BODY, CLOSE_BODY, FITTED }
 
 file : line* EOF ;
 definition : expression END* EOF ;
@@ -52,7 +53,7 @@ subscript : '[' expressions ']' | NUMBERS ;
 primary
   : NUMBER                                                     # number
   | NUMBERS                                                    # numbers
-  | UNKNOWN                                                    # unknown
+  | '?'                                                        # unknown
   | 'table' '(' expressions? ')' rows                          # table
   | IDENTIFIER '(' expressions? ('unless' expressions)? ')'    # call
   | name                                                       # reference
@@ -70,24 +71,3 @@ name
   : IDENTIFIER | STRING | 'type' | 'param' | 'let' | 'node' | 'observe' | 'query' | 'import' | 'function'
   | 'kind' | 'network' | 'use' | 'agent' | 'weigh' | 'assert' | 'table' | 'in' | 'then' | 'unless'
   ;
-
-TYPE : 'type' ; PARAM : 'param' ; LET : 'let' ; NODE : 'node' ; OBSERVE : 'observe' ; QUERY : 'query' ;
-IMPORT : 'import' ; FUNCTION : 'function' ; KIND : 'kind' ; NETWORK : 'network' ; USE : 'use' ; AGENT : 'agent' ;
-WEIGH : 'weigh' ; ASSERT : 'assert' ;
-TABLE : 'table' ; THEN : 'then' ; UNLESS : 'unless' ; IN : 'in' ; FOR : 'for' ; IF : 'if' ; ELSE : 'else' ;
-PREV : 'prev' ; INITIALLY : 'initially' ;
-
-UNKNOWN : '?' ;
-OPEN_ROUND : '(' ; CLOSE_ROUND : ')' ;
-OPEN_SQUARE : '[' ; CLOSE_SQUARE : ']' ;
-OPEN_CURLY : '{' ; CLOSE_CURLY : '}' ;
-
-// A row of numbers as one token is read several times faster than a token for each.
-NUMBERS : '[' ' '* NUMBER (',' ' '* NUMBER)+ ' '* ']' ;
-NUMBER : ([0-9]+ ('.' [0-9]+)? | '.' [0-9]+) ([eE] [+-]? [0-9]+)? ;
-IDENTIFIER : [a-zA-Z_\u0080-\u00FF] [a-zA-Z_0-9\u0080-\u00FF]* ;
-STRING : '"' (~["\\\r\n] | '\\' ~[\r\n])* '"' ;
-END : ';' | '\r'? '\n' | '\r' ;
-SPACE : ([ \t\f] | '\u00C2\u00A0')+ -> skip ;
-COMMENT : '#' ~[\r\n]* -> skip ;
-STRAY : . ;

@@ -1,10 +1,12 @@
 #include "compiler/ir/expr.h"
 
+#include <tsl/robin_set.h>
+
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <stdexcept>
-#include <unordered_set>
 
 #include "compiler/ir/decimal.h"
 
@@ -13,7 +15,10 @@ namespace {
 
 constexpr Bounds unbounded{-std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity(), false};
 
-bool is_whole(double value) { return std::isfinite(value) && value == std::floor(value); }
+/// Without a call to `floor`, for which plain x86-64 has no instruction.
+bool is_small_whole(double x) { return std::abs(x) < 0x1p31 && x == static_cast<std::int32_t>(x); }
+
+bool is_whole(double value) { return is_small_whole(value) || (std::isfinite(value) && value == std::floor(value)); }
 
 Bounds hull(Bounds a, Bounds b) { return {std::min(a.low, b.low), std::max(a.high, b.high), a.whole && b.whole}; }
 
@@ -69,6 +74,10 @@ double combine(Operation operation, const std::vector<ExprPtr>& operands, ValueO
 /// Merges nested conjunctions or disjunctions and drops neutral constants.
 ExprPtr simplify_logic(Operation operation, std::vector<ExprPtr>& operands) {
   const double neutral = operation == Operation::And ? 1 : 0;
+  const auto stays = [&](const ExprPtr& each) {
+    return each->operation != operation && each->operation != Operation::Constant;
+  };
+  if (operands.size() > 1 && std::ranges::all_of(operands, stays)) return nullptr;
   std::vector<ExprPtr> flat;
   for (ExprPtr& operand : operands) {
     if (operand->operation == operation) {
@@ -92,19 +101,23 @@ ExprPtr fold(Operation operation, const std::vector<ExprPtr>& operands) {
     if (operand->operation != Operation::Lookup || (lookup != nullptr && lookup->node != operand->node)) return nullptr;
     lookup = operand.get();
   }
-  std::vector<double> values(lookup == nullptr ? 1 : lookup->values->size());
+  if (lookup == nullptr)
+    return make_constant(combine(operation, operands, [](const Expr& leaf) { return leaf.constant; }));
+  std::vector<double> values(lookup->values->size());
   for (std::size_t state = 0; state < values.size(); ++state) {
     values[state] = combine(operation, operands,
                             [&](const Expr& leaf) { return leaf.values ? (*leaf.values)[state] : leaf.constant; });
   }
-  if (lookup == nullptr) return make_constant(values[0]);
   return make_lookup(lookup->node, std::make_shared<const std::vector<double>>(std::move(values)));
 }
 
 }  // namespace
 
 ExprPtr make_constant(double value) {
-  return std::make_shared<const Expr>(Expr{.constant = value, .bounds = bounds_of(value)});
+  const auto make = [](double x) { return std::make_shared<const Expr>(Expr{.constant = x, .bounds = bounds_of(x)}); };
+  // False and true are by far the commonest, and so are made once.
+  static const std::array<ExprPtr, 2> truths{make(0), make(1)};
+  return (value == 0 && !std::signbit(value)) || value == 1 ? truths[value == 1 ? 1 : 0] : make(value);
 }
 
 ExprPtr make_lookup(NodeId node, StateValues values) {
@@ -138,8 +151,7 @@ ExprPtr make_expr(Operation operation, std::vector<ExprPtr> operands) {
 ExprPtr make_not(ExprPtr operand) { return make_expr(Operation::Equal, {std::move(operand), make_constant(0)}); }
 
 double apply(Operation operation, double a, double b) {
-  // Most formulas count, and whole numbers need no mending.
-  const auto is_small_whole = [](double x) { return std::abs(x) < 0x1p31 && x == static_cast<std::int32_t>(x); };
+  // Most formulas only count, and small whole numbers need none of the rounding that decimal.h does.
   const bool plain = is_small_whole(a) && is_small_whole(b);
   using Decimals = decimal::Arithmetic<double>;
   if (!plain && operation >= Operation::Equal) a = Decimals::beside(a, b);
@@ -187,6 +199,7 @@ void collect_nodes(const Expr& expr, std::vector<NodeId>& nodes) {
 }
 
 void remove_repeats(std::vector<NodeId>& nodes) {
+  // Up to this length, comparing all pairs is quicker than hashing.
   if (constexpr std::size_t short_list = 32; nodes.size() <= short_list) {
     auto end = nodes.begin();
     for (const NodeId node : nodes) {
@@ -194,7 +207,8 @@ void remove_repeats(std::vector<NodeId>& nodes) {
     }
     return void(nodes.erase(end, nodes.end()));
   }
-  std::unordered_set<std::uint32_t> seen;
+  // Ids often come at a fixed stride, which a table of a power of two in size would pile up.
+  tsl::robin_pg_set<std::uint32_t> seen(2 * nodes.size());
   std::erase_if(nodes, [&](NodeId node) { return !seen.insert(node).second; });
 }
 

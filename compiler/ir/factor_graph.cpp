@@ -175,6 +175,7 @@ FactorGraph lower(const Network& network, const std::function<std::optional<Read
   FactorGraph graph = variables_of(network);
   TermBuilder terms(graph);
   LogicBuilder logic(graph, terms);
+  if (keeps_logic) graph.logic.reserve(network.order.size() + network.observations.size());
   for (const NodeId id : network.order) {
     const std::optional<Reading> reading = reading_of(id);
     terms.begin(Origin::Kind::Node, id, network.nodes[id].location);

@@ -7,6 +7,7 @@
 namespace qbn {
 namespace {
 
+/// A Literal has a bit for each state.
 constexpr std::size_t most_states = 64;
 
 bool is_logic(const Expr& expr) {
@@ -65,10 +66,12 @@ Literal LogicBuilder::literal(const Expr& condition) {
   return helper;
 }
 
-// All hold exactly when none fails. A conjunction that must hold has been split before it gets here.
+// Logic has no AND, so by De Morgan's law that is an OR with its inputs and output negated. An AND without an output
+// never comes here, because an observation is split into its conjuncts first.
 void LogicBuilder::add(const Expr& condition, std::optional<Literal> output) {
   const bool all = condition.operation == Operation::And;
   std::vector<Literal> inputs;
+  inputs.reserve(condition.operands.size());
   for (const ExprPtr& operand : condition.operands)
     inputs.push_back(all ? graph_.negated(literal(*operand)) : literal(*operand));
   add(condition.operation == Operation::AtMostOne, std::move(inputs), all && output ? graph_.negated(*output) : output);

@@ -40,6 +40,7 @@ void sort_nodes(Network& network, Report& report) {
     fail(network.nodes[start].location, "{} depends on itself: the cycle runs through {}", names[0], listing(names));
   };
   network.order.clear();
+  network.order.reserve(network.nodes.size());
   for (const NodeId root : network.all_nodes()) {
     if (marks[root] == Mark::New) path.emplace_back(root, 0);
     while (!path.empty()) {

@@ -1,21 +1,25 @@
-% The network of stdlib/parser.qbn for clingo, node for node, with the grammar of examples/parser.qbn.
-% It needs facts word(Position, Word), and the constant n.
+% The parses of a sentence for clingo, with the grammar of examples/parser.qbn and a Boolean for each rule and split.
+% It needs facts word(Position, Word), and the constant n. The span (I, J) covers words I to J - 1.
 binary(s0,s,np,vp). binary(np3,np,np,np). binary(np4,np,np,pp). binary(pp0,pp,p,np).
 binary(vp0,vp,v,pp). binary(vp1,vp,v,np). binary(vp2,vp,vp,pp).
 lexical(np0,np,time). lexical(np1,np,flies). lexical(np2,np,an_arrow).
 lexical(v0,v,time). lexical(v1,v,flies). lexical(v2,v,like). lexical(p0,p,like).
 root(s). root(vp).
 
-1 { c(1,n+1,R) : binary(R,A,_,_), root(A) } 1.
-1 { c(I,J,R) : binary(R,A,_,_) } 1 :- asked(I,J,A), J > I+1.
-1 { c(I,I+1,R) : lexical(R,A,W), word(I,W) } 1 :- asked(I,I+1,A).
-used(I,J) :- c(I,J,_).
-:- word(I,_), not used(I,I+1).
+% A span is built in at most one way.
+{ branch(I,K,J,R) : binary(R,_,_,_), K = I+1..J-1 } 1 :- I = 1..n, J = I+2..n+1.
+{ leaf(I,R) : lexical(R,_,W) } 1 :- word(I,W).
+built(I,J,A) :- branch(I,_,J,R), binary(R,A,_,_).
+built(I,I+1,A) :- leaf(I,R), lexical(R,A,_).
 
-1 { j(I,J,K) : K = I+1..J-1 } 1 :- used(I,J), J > I+1.
-left(I,K,J,A) :- c(I,J,R), binary(R,_,A,_), j(I,J,K).
-right(I,K,J,A) :- c(I,J,R), binary(R,_,_,A), j(I,J,K).
-asked(I,K,A) :- left(I,K,_,A).
-asked(K,J,A) :- right(_,K,J,A).
+% The sentence asks for a root, and a rule for its two children.
+1 { top(A) : root(A) } 1.
+asked(1,n+1,A) :- top(A).
+asked(I,K,B) :- branch(I,K,_,R), binary(R,_,B,_).
+asked(K,J,C) :- branch(_,K,J,R), binary(R,_,_,C).
 
-#show c/3.
+:- asked(I,J,A), not built(I,J,A).
+:- built(I,J,A), not asked(I,J,A).
+
+#show branch/4.
+#show leaf/2.

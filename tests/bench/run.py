@@ -37,6 +37,7 @@ SECTIONS = {
     "parses": logic.parses,
     "queens": logic.queens,
     "restricted": logic.restricted_size,
+    "loading": scale.loading,
     "scale": scale.scale,
     "objects": scale.objects,
 }

@@ -80,6 +80,17 @@ def written_out(size: int) -> str:
     return "node x0: {a, b} ~ uniform\n" + "".join(table.format(i, i - 1) for i in range(1, size))
 
 
+def clauses(size: int) -> str:
+    """As a converted CNF file would be, with six clauses for each node. All true is a solution."""
+    choose = random.Random(0)
+    nodes = size // 6
+    lines = [f"node v{i}: bool ~ any" for i in range(nodes)]
+    for _ in range(size):
+        first, *rest = (f"v{i}" for i in choose.sample(range(nodes), 3))
+        lines.append(" || ".join([f"observe {first}", *(choose.choice(("", "!")) + name for name in rest)]))
+    return "\n".join(lines) + "\n"
+
+
 def row_jobs(rows: int, scratch: Path) -> Iterator[Job]:
     header, *loaves = (ROOT / "examples/bakery.csv").read_text().splitlines(keepends=True)
     cases = saved(header + "".join(loaves) * (rows // len(loaves)), scratch / "cases.csv")
@@ -119,6 +130,14 @@ def object_costs(model: str, inputs: str, rows: int, scratch: Path) -> tuple[Cos
         ["cc", "-O1", *steps, "-I", scratch, HERE / "rows.c", scratch / "m.o", "-lm", "-o", program], check=True
     )
     return building, measure([program, str(rows)], scratch)
+
+
+def loading(setting: Setting) -> None:
+    heading("Loading written models", "model", "s", "MB")
+    for name, text in (("238,000 observations", clauses(238_000)), ("100,000 tables", written_out(100_000))):
+        # With no assertions to test, this only loads.
+        command = [QBNC, "test", saved(text, setting.scratch / "model.qbn")]
+        row(name, *min(measure(command, setting.scratch) for _ in range(3)))
 
 
 def objects(setting: Setting) -> None:

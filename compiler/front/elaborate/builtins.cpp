@@ -152,7 +152,9 @@ Value seen(const Call& call, Evaluator& evaluator) {
 
 /// A weight on a list is a weight on each of its items.
 void add_inputs(const Value& argument, const Value* weight, Causes& causes) {
-  if (is_collection(argument)) {
+  if (const auto* list = argument.as<List>()) {
+    for (const Value& item : list->items) add_inputs(item, weight, causes);
+  } else if (is_collection(argument)) {
     for (const Value& item : items_of(argument)) add_inputs(item, weight, causes);
   } else if (const auto* weighted = argument.as<Weighted>()) {
     if (weight != nullptr) fail(argument.location, "this parent has two weights");
@@ -168,6 +170,9 @@ void add_inputs(const Value& argument, const Value* weight, Causes& causes) {
 template <NoisyMax::Kind kind>
 Value causes_of(const Call& call) {
   Causes causes{kind};
+  std::size_t inputs = 0;
+  for (const Value& argument : call.arguments) inputs += argument.is<List>() ? length_of(argument) : 1;
+  causes.inputs.reserve(inputs);
   try_each(call.arguments, [&](const Value& argument) {
     add_inputs(argument, nullptr, causes);
     if (&argument == call.arguments.data()) causes.upstreams = causes.inputs.size();

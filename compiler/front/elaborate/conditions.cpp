@@ -15,11 +15,11 @@ using Kind = ast::Expression::Kind;
 
 /// How a node would be named that is written as `a[1].b`. Empty for any other kind of expression.
 std::string path_of(const ast::Expression& expression) {
-  if (expression.kind == Kind::Name) return expression.text;
+  if (expression.kind == Kind::Name) return std::string(expression.text);
   if (expression.kind == Kind::Number) return number_text(expression.number);
   if (expression.kind != Kind::Field && expression.kind != Kind::Index) return {};
   std::string path = path_of(expression.operands[0]);
-  if (expression.kind == Kind::Field) return path + "." + expression.text;
+  if (expression.kind == Kind::Field) return path.append(".").append(expression.text);
   for (std::size_t i = 1; i < expression.operands.size(); ++i)
     path += (i == 1 ? "[" : ",") + path_of(expression.operands[i]);
   return path + "]";
@@ -29,7 +29,7 @@ std::string path_of(const ast::Expression& expression) {
 class NodeScope {
  public:
   explicit NodeScope(const Network& network)
-      : evaluator(network.is_dynamic()), network_(network), index_(index_nodes(network)) {
+      : evaluator(network.is_dynamic(), unheard), network_(network), index_(index_nodes(network)) {
     for (const NodeId id : network.all_nodes()) {
       const std::string_view name = network.nodes[id].name;
       const std::size_t stem = name.ends_with(']') ? name.rfind('[') : std::string_view::npos;
@@ -46,29 +46,30 @@ class NodeScope {
       for (ast::Expression& operand : expression.operands) resolve_paths(operand);
       return;
     }
-    expression = {.kind = Kind::Name, .quoted = expression.quoted, .location = expression.location, .text = path};
-    if (!names.bindings.contains(path))
+    expression.kind = Kind::Name;
+    expression.text = paths_.emplace_back(path);
+    expression.operands = {};
+    if (!names.bindings.contains(expression.text))
       bind(expression.text, expression.text, NodeId(*node), stepped ? stepped->second + 1 : 0);
   }
 
+  Report unheard;  ///< Warnings are for models.
   Evaluator evaluator;
   Names names{.file = &no_file_};
 
  private:
   void bind(std::string_view stem, std::string_view name, NodeId node, std::size_t step) {
-    const auto [entry, is_new] = names.bindings.try_emplace(stem);
-    if (is_new) entry->second.meaning = &families_.emplace_back(Family{std::string(stem)});
-    Family& family = *std::get<Family*>(entry->second.meaning);
+    if (!names.bindings.contains(stem)) names.bind(stem, {&families_.emplace_back(Family{std::string(stem)})});
     const NodeId id((step * network_.nodes.size() + node) * (evaluator.dynamic ? 2 : 1));
-    const Value type{evaluator.types().of(network_.nodes[node]), {}};
     Member& member =
-        members_.emplace_back(Member{std::string(name), {}, id, {.progress = Deferred::Progress::Done, .value = type}});
-    family.members.push_back(family.by_indices[member.name.substr(stem.size())] = &member);
+        members_.emplace_back(Member{.name = name, .node = id, .type = evaluator.types().of(network_.nodes[node])});
+    names.bindings.at(stem).as<Family>()->add(member, name.substr(stem.size()));
   }
 
   const Network& network_;
   NameIndex index_;
   ast::File no_file_;
+  std::deque<std::string> paths_;
   std::deque<Family> families_;
   std::deque<Member> members_;
 };
@@ -78,7 +79,8 @@ class NodeScope {
 
 Condition elaborate_condition(const Network& network, const Source& text) {
   using namespace elaborate;
-  ast::Expression written = parse_expression(text, 0);
+  ast::Arena arena;
+  ast::Expression written = parse_expression(text, 0, arena);
   NodeScope scope(network);
   scope.resolve_paths(written);
   const ExprPtr expr = to_condition(scope.evaluator.evaluate(written, {nullptr, &scope.names}));

@@ -1,7 +1,6 @@
 #include "compiler/front/elaborate/declarations.h"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "compiler/front/syntax/parse.h"
@@ -18,11 +17,11 @@ bool binds_a_constant(const Statement& statement) {
          statement.kind == Kind::Function || statement.kind == Kind::Network;
 }
 
-/// The sub-network that a `use` names, or null.
-const Routine* network_of(const Statement& use, const Scope& scope) {
+/// The sub-network that a `use` names, if any.
+std::optional<Routine> network_of(const Statement& use, const Scope& scope) {
   const ast::Expression& call = use.expressions[0];
-  const Routine* routine = call.kind == ast::Expression::Kind::Call ? find_routine(scope, call) : nullptr;
-  return routine != nullptr && routine->statement->kind == Kind::Network ? routine : nullptr;
+  const auto routine = call.kind == ast::Expression::Kind::Call ? find_routine(scope, call) : std::nullopt;
+  return routine && routine->statement->kind == Kind::Network ? routine : std::nullopt;
 }
 
 bool declares_text(const Statement& node, const Scope& scope) {
@@ -43,10 +42,16 @@ bool declares_text(const Statement& node, const Scope& scope) {
 
 }  // namespace
 
+Declarations::Declarations(Evaluator& evaluator, Report& report, std::vector<Override>& overrides,
+                           const Loading& loading)
+    : evaluator_(evaluator), report_(report), overrides_(overrides), loading_(loading) {
+  evaluator.run_task = [this](Task& task) { run(task); };
+}
+
 const Scope& Declarations::declare_main(SourcePtr source) {
   const ModulePath path = file_module(source->name);
   const Scope& scope = load(path, std::move(source), 0);
-  for (const auto& statement : file_statements_) statement();
+  run_in_turn(0);
   return scope;
 }
 
@@ -55,7 +60,7 @@ const Scope& Declarations::load(const ModulePath& module, SourcePtr source, std:
   const Scope& scope = open_block(nullptr);
   scope.names->file = &file;
   modules_[module.identity] = &scope;
-  bind_constants(file.statements, scope);
+  for (const Statement& statement : file.statements) bind_constant(statement, scope);
   bool imports_failed = false;
   for (const Statement& statement : file.statements) {
     if (statement.kind != Kind::Import) continue;
@@ -73,8 +78,8 @@ const Scope& Declarations::load(const ModulePath& module, SourcePtr source, std:
   }
   // Without the module, every name from it would be one more error.
   if (imports_failed) report_.conclude();
-  std::ranges::move(schedule(file.statements, scope, owners_.emplace_back(Owner{{}, scope.names})),
-                    std::back_inserter(file_statements_));
+  const Owner& owner = owners_.emplace_back(Owner{{}, scope.names});
+  for (const Statement& statement : file.statements) schedule(statement, scope, owner);
   return scope;
 }
 
@@ -94,13 +99,13 @@ const Scope& Declarations::declare_foreign(Network network, Location location) {
   scope.names->file = &files_.emplace_back();
   const std::size_t first = nodes.size();
   for (const Node& node : network.nodes) {
-    Family& family = families_.emplace_back(Family{node.name, node.location});
-    scope.names->bindings.try_emplace(family.name, Binding{&family, node.location});
-    const Deferred type{.progress = Deferred::Progress::Done, .value = {evaluator_.types().of(node), node.location}};
-    Member& member = members_.emplace_back(
-        Member{node.name, node.location, NodeId(nodes.size() * (evaluator_.dynamic ? 2 : 1)), type});
-    family.members.push_back(family.by_indices[{}] = &member);
-    nodes.emplace_back(&member, Placed{});
+    Family& family = families_.emplace_back(Family{node.name});
+    scope.names->bind(family.name, Binding{&family, node.location});
+    family.plain = &members_.emplace_back(Member{.name = family.name,
+                                                 .location = node.location,
+                                                 .node = NodeId(nodes.size() * (evaluator_.dynamic ? 2 : 1)),
+                                                 .type = evaluator_.types().of(node)});
+    nodes.push_back(family.plain);
   }
   foreign_models.push_back({std::move(network), first});
   return scope;
@@ -110,54 +115,49 @@ Scope& Declarations::open_block(const Scope* parent) {
   return scopes_.emplace_back(Scope{parent, &names_.emplace_back()});
 }
 
-void Declarations::bind(Names& names, const ast::Name& name, std::variant<Deferred, Routine, Family*> meaning) {
-  const auto [entry, is_new] = names.bindings.try_emplace(name.text, Binding{std::move(meaning), name.location});
-  if (!is_new) declared_twice(name.text, name.location, entry->second.location);
-  if (name.text == "true" || name.text == "false" || name.text == "_") {
-    names.bindings.erase(entry);
+void Declarations::bind(Names& names, const ast::Name& name, decltype(Binding::meaning) meaning) {
+  if (name.text == "true" || name.text == "false" || name.text == "_")
     fail(name.location, "'{}' cannot be declared", name.text);
-  }
-  if (auto* constant = std::get_if<Deferred>(&entry->second.meaning); constant != nullptr && names.file != nullptr) {
-    constants.push_back(constant);
-  }
+  const Binding binding{meaning, name.location};
+  if (const Binding* other = names.bind(name.text, binding)) declared_twice(name.text, name.location, other->location);
+  if (binding.as<Deferred>() != nullptr && names.file != nullptr) constants.push_back(binding.as<Deferred>());
 }
 
-void Declarations::bind_constants(Statements statements, const Scope& scope) {
-  for (const Statement& statement : statements) {
-    if (!binds_a_constant(statement)) continue;
-    report_.attempt([&] {
-      if (statement.kind == Kind::Function || statement.kind == Kind::Network) {
-        return bind(*scope.names, statement.name, Routine{&statement, &scope});
-      }
-      Deferred deferred{statement.kind == Kind::Type    ? Deferred::Kind::Type
-                        : statement.kind == Kind::Param ? Deferred::Kind::Param
-                                                        : Deferred::Kind::Let,
-                        statement.expressions.data(), &scope, statement.name.text};
-      for (Override& given : overrides_) {
-        if (statement.kind != Kind::Param || scope.parent != nullptr || given.name.text() != statement.name.text)
-          continue;
-        deferred.expression = &given.value;
-        given.used = true;
-        source_map.overrides.push_back(
-            {statement.name.text, statement.expressions[0].location, std::string(given.value.location.text())});
-      }
-      bind(*scope.names, statement.name, std::move(deferred));
-    });
-  }
+void Declarations::bind_constant(const Statement& statement, const Scope& scope) {
+  if (!binds_a_constant(statement)) return;
+  report_.attempt([&] {
+    if (statement.kind == Kind::Function || statement.kind == Kind::Network) {
+      return bind(*scope.names, statement.name, Routine{&statement, &scope});
+    }
+    Deferred& deferred = deferred_.emplace_back(Deferred{statement.kind == Kind::Type    ? Deferred::Kind::Type
+                                                         : statement.kind == Kind::Param ? Deferred::Kind::Param
+                                                                                         : Deferred::Kind::Let,
+                                                         statement.expressions.data(), &scope, statement.name.text});
+    for (Override& given : overrides_) {
+      if (statement.kind != Kind::Param || scope.parent != nullptr || given.name.text() != statement.name.text)
+        continue;
+      deferred.expression = &given.value;
+      given.used = true;
+      source_map.overrides.push_back({std::string(statement.name.text), statement.expressions[0].location,
+                                      std::string(given.value.location.text())});
+    }
+    bind(*scope.names, statement.name, &deferred);
+  });
 }
 
 // The names under which a statement may declare nodes, found without running it. A `use` with no
 // name of its own declares those of its sub-network.
+template <class Visit>
 void Declarations::find_families(const Statement& statement, const Scope& scope, std::vector<const Statement*>& seen,
-                                 const std::function<void(const ast::Name&)>& found) {
+                                 const Visit& found) {
   if (statement.kind == Kind::Node || (statement.kind == Kind::Use && !statement.name.text.empty())) {
     found(statement.name);
   } else if (statement.kind == Kind::For || statement.kind == Kind::If) {
     for (const Statement& inner : statement.body) find_families(inner, scope, seen, found);
     for (const Statement& inner : statement.otherwise) find_families(inner, scope, seen, found);
   } else if (statement.kind == Kind::Use) {
-    const Routine* network = network_of(statement, scope);
-    if (network == nullptr || std::ranges::count(seen, network->statement) > 0) return;
+    const std::optional<Routine> network = network_of(statement, scope);
+    if (!network || std::ranges::count(seen, network->statement) > 0) return;
     const auto level = evaluator_.descend(statement.location);
     seen.push_back(network->statement);
     for (const Statement& inner : network->statement->body) find_families(inner, *network->scope, seen, found);
@@ -169,38 +169,41 @@ Family& Declarations::family_in(const Owner& owner, const ast::Name& name) {
   if (known != owner.names->bindings.end() && std::holds_alternative<Family*>(known->second.meaning)) {
     return *std::get<Family*>(known->second.meaning);
   }
-  Family& family = families_.emplace_back(Family{owner.prefix + name.text, name.location});
-  bind(*owner.names, name, &family);
+  Family& family = families_.emplace_back(Family{std::string(owner.prefix).append(name.text)});
+  // The key is the family's own copy of the name, so that comparing it fetches the family into the cache as well.
+  bind(*owner.names, {std::string_view(family.name).substr(owner.prefix.size()), name.location}, &family);
   return family;
 }
 
-// Each statement runs once: in its turn, or earlier if something needs a name that it declares.
-std::vector<std::function<void()>> Declarations::schedule(Statements statements, const Scope& scope,
-                                                          const Owner& owner) {
-  std::vector<std::function<void()>> tasks;
-  for (const Statement& statement : statements) {
-    if (binds_a_constant(statement) || statement.kind == Kind::Import) continue;
-    const auto task = [this, &statement, &scope, &owner, started = std::make_shared<bool>(false)] {
-      if (!std::exchange(*started, true)) run_block({&statement, 1}, scope, owner);
-    };
-    std::vector<const Statement*> seen;
-    const bool named = report_.attempt([&] {
-      find_families(statement, scope, seen, [&](const ast::Name& name) {
-        Family& family = family_in(owner, name);
-        family.pending.emplace_back(task);
-        if (scope.names != owner.names) scope.names->bindings.try_emplace(name.text, Binding{&family, name.location});
-      });
+void Declarations::schedule(const Statement& statement, const Scope& scope, const Owner& owner) {
+  if (binds_a_constant(statement) || statement.kind == Kind::Import) return;
+  Task& task = tasks_.emplace_back(Task{{&statement, &scope}, &owner});
+  std::vector<const Statement*> seen;
+  task.is_in_turn = report_.attempt([&] {
+    find_families(statement, scope, seen, [&](const ast::Name& name) {
+      Family& family = family_in(owner, name);
+      family.pending.push_back(&task);
+      if (scope.names != owner.names) scope.names->bind(name.text, Binding{&family, name.location});
     });
-    if (named) tasks.emplace_back(task);
+  });
+}
+
+void Declarations::run_in_turn(std::size_t first_task) {
+  // The uses of sub-networks among them add tasks, and run those themselves.
+  for (std::size_t task = first_task, end = tasks_.size(); task < end; ++task) {
+    if (tasks_[task].is_in_turn) run(tasks_[task]);
   }
-  return tasks;
+}
+
+void Declarations::run(Task& task) {
+  if (!std::exchange(task.started, true)) run_block({task.placed.statement, 1}, *task.placed.scope, *task.owner);
 }
 
 void Declarations::run_block(Statements statements, const Scope& scope, const Owner& owner) {
   const Scope* inner = &scope;
   if (std::ranges::any_of(statements, binds_a_constant)) {
     inner = &open_block(&scope);
-    bind_constants(statements, *inner);
+    for (const Statement& statement : statements) bind_constant(statement, *inner);
   }
   for (const Statement& statement : statements) {
     if (report_.attempt([&] { run(statement, *inner, owner); })) continue;
@@ -217,14 +220,12 @@ void Declarations::run(const Statement& statement, const Scope& scope, const Own
       Member& member = add_member(statement, scope, owner);
       if (declares_text(statement, scope)) {
         if (evaluator_.dynamic) fail(statement.location, "text is for static networks, whose files end in .qbn");
-        // It can only be named in a question, which finds it by this.
-        member.value = evaluator_.types().constant(member.name, member.location);
+        member.kind = Member::Kind::Caption;
         captions.emplace_back(&member, Placed{&statement, &scope});
         break;
       }
       member.node = NodeId(nodes.size() * (evaluator_.dynamic ? 2 : 1));
-      member.type = {Deferred::Kind::Type, statement.expressions.data(), &scope, member.name};
-      nodes.emplace_back(&member, Placed{&statement, &scope});
+      nodes.push_back(&member);
       break;
     }
     case Kind::Observe:
@@ -275,8 +276,8 @@ void Declarations::run(const Statement& statement, const Scope& scope, const Own
 
 void Declarations::use(const Statement& statement, const Scope& scope, const Owner& owner) {
   const ast::Expression& call = statement.expressions[0];
-  const Routine* network = network_of(statement, scope);
-  if (network == nullptr) {
+  const std::optional<Routine> network = network_of(statement, scope);
+  if (!network) {
     if (call.kind == ast::Expression::Kind::Call && look_up(scope, call.text, call.location).binding == nullptr) {
       unknown_name(scope, call.text, call.location);
     }
@@ -288,31 +289,43 @@ void Declarations::use(const Statement& statement, const Scope& scope, const Own
   const Scope& inner = open_block(network->scope);
   for (std::size_t i = 0; i < call.operands.size(); ++i) {
     bind(*inner.names, definition.parameters[i],
-         Deferred{Deferred::Kind::Let, &call.operands[i], &scope, definition.parameters[i].text});
+         &deferred_.emplace_back(
+             Deferred{Deferred::Kind::Let, &call.operands[i], &scope, definition.parameters[i].text}));
   }
   const Owner* inner_owner = &owner;
   if (!statement.name.text.empty()) {
     Member& member = add_member(statement, scope, owner);
-    member.value = Value{Instance{&inner, member.name}, member.location};
-    inner_owner = &owners_.emplace_back(Owner{member.name + ".", inner.names});
+    member.kind = Member::Kind::Instance;
+    member.placed.scope = &inner;
+    inner_owner = &owners_.emplace_back(Owner{std::string(member.name) + ".", inner.names});
   }
-  bind_constants(definition.body, inner);
-  for (const auto& task : schedule(definition.body, inner, *inner_owner)) task();
+  for (const Statement& each : definition.body) bind_constant(each, inner);
+  const std::size_t first_task = tasks_.size();
+  for (const Statement& each : definition.body) schedule(each, inner, *inner_owner);
+  run_in_turn(first_task);
 }
 
 Member& Declarations::add_member(const Statement& statement, const Scope& scope, const Owner& owner) {
   Family& family = family_in(owner, statement.name);
-  std::string indices = evaluator_.indices_text(statement.indices, scope);
+  Spelling indices;
+  evaluator_.spell_indices(statement.indices, scope, indices);
   const Location location = statement.name.location;
-  if (!family.members.empty() && indices.empty() != family.by_indices.contains({})) {
+  if (indices.empty() ? !family.members.empty() : family.plain != nullptr)
     fail(location, "'{}' is declared both with and without indices", family.name);
-  }
-  Member& member = members_.emplace_back(Member{family.name + indices, location});
-  const auto [entry, is_new] = family.by_indices.try_emplace(std::move(indices), &member);
-  if (!is_new) declared_twice(member.name, location, entry->second->location);
-  family.members.push_back(&member);
-  if (std::exchange(family.list, std::nullopt)) evaluator_.forget_lists_of_nodes();
+  const std::string_view name =
+      indices.empty() ? std::string_view(family.name) : keep(family.name, {indices.data(), indices.size()});
+  Member& member = members_.emplace_back(Member{.name = name, .location = location, .placed = {&statement, &scope}});
+  if (const Member* other = family.add(member, name.substr(family.name.size())))
+    declared_twice(name, location, other->location);
+  if (std::exchange(family.list, nullptr)) evaluator_.forget_lists_of_nodes();
   return member;
+}
+
+std::string_view Declarations::keep(std::string_view start, std::string_view end) {
+  const std::size_t size = start.size() + end.size();
+  char* const text = static_cast<char*>(arena_.allocate(size, 1));
+  std::ranges::copy(end, std::ranges::copy(start, text).out);
+  return {text, size};
 }
 
 }  // namespace qbn::elaborate

@@ -2,7 +2,6 @@
 // observations and queries exist. What they say is left for the second pass.
 #pragma once
 
-#include <functional>
 #include <map>
 
 #include "compiler/front/elaborate/elaborate.h"
@@ -12,12 +11,6 @@
 
 namespace qbn::elaborate {
 
-/// A statement with the variables that it sees.
-struct Placed {
-  const ast::Statement* statement;
-  const Scope* scope;
-};
-
 struct Override {
   Location name;
   ast::Expression value;
@@ -26,14 +19,13 @@ struct Override {
 
 class Declarations {
  public:
-  Declarations(Evaluator& evaluator, Report& report, std::vector<Override>& overrides, const Loading& loading)
-      : evaluator_(evaluator), report_(report), overrides_(overrides), loading_(loading) {}
+  Declarations(Evaluator& evaluator, Report& report, std::vector<Override>& overrides, const Loading& loading);
 
   /// Returns the scope at the top of the file.
   const Scope& declare_main(SourcePtr source);
 
   std::vector<SourcePtr> sources;
-  std::vector<std::pair<Member*, Placed>> nodes;  ///< Those of foreign models have no statement.
+  std::vector<Member*> nodes;
   std::vector<ForeignModel> foreign_models;
   std::vector<std::pair<Member*, Placed>> captions;
   std::vector<Placed> observations;
@@ -48,40 +40,43 @@ class Declarations {
  private:
   using Statements = std::span<const ast::Statement>;
 
-  /// A file or a named use of a sub-network: what nodes belong to.
-  struct Owner {
-    std::string prefix;
-    Names* names;
-  };
-
   const Scope& load(const ModulePath& module, SourcePtr source, std::size_t depth);
   const Scope& import(const ModulePath& module, Location location, std::size_t depth);
   const Scope& declare_foreign(Network network, Location location);
   Scope& open_block(const Scope* parent);
-  void bind(Names& names, const ast::Name& name, std::variant<Deferred, Routine, Family*> meaning);
-  void bind_constants(Statements statements, const Scope& scope);
+  void bind(Names& names, const ast::Name& name, decltype(Binding::meaning) meaning);
+  /// Does nothing unless the statement is a type, param, let, function, kind or network.
+  void bind_constant(const ast::Statement& statement, const Scope& scope);
+  template <class Visit>
   void find_families(const ast::Statement& statement, const Scope& scope, std::vector<const ast::Statement*>& seen,
-                     const std::function<void(const ast::Name&)>& found);
+                     const Visit& found);
   Family& family_in(const Owner& owner, const ast::Name& name);
-  std::vector<std::function<void()>> schedule(Statements statements, const Scope& scope, const Owner& owner);
+  /// Adds a Task, if the statement needs one.
+  void schedule(const ast::Statement& statement, const Scope& scope, const Owner& owner);
+  void run_in_turn(std::size_t first_task);
+  void run(Task& task);
   void run(const ast::Statement& statement, const Scope& scope, const Owner& owner);
   void run_block(Statements statements, const Scope& scope, const Owner& owner);
   void use(const ast::Statement& statement, const Scope& scope, const Owner& owner);
   Member& add_member(const ast::Statement& statement, const Scope& scope, const Owner& owner);
+  /// A copy of the two texts joined, which lasts as long as this.
+  std::string_view keep(std::string_view start, std::string_view end);
 
   Evaluator& evaluator_;
   Report& report_;
   std::vector<Override>& overrides_;
   const Loading& loading_;
   std::map<std::string, const Scope*> modules_;
-  std::vector<std::function<void()>> file_statements_;
   // Deques, because everything here is pointed to.
+  ast::Arena arena_;
   std::deque<ast::File> files_;
-  std::deque<Scope> scopes_;
-  std::deque<Names> names_;
-  std::deque<Family> families_;
-  std::deque<Member> members_;
-  std::deque<Owner> owners_;
+  std::pmr::deque<Task> tasks_{&arena_};
+  std::pmr::deque<Scope> scopes_{&arena_};
+  std::pmr::deque<Names> names_{&arena_};
+  std::pmr::deque<Deferred> deferred_{&arena_};
+  std::pmr::deque<Family> families_{&arena_};
+  std::pmr::deque<Member> members_{&arena_};
+  std::pmr::deque<Owner> owners_{&arena_};
 };
 
 }  // namespace qbn::elaborate

@@ -86,7 +86,7 @@ Query read_query(const Placed& placed, const Network& network, Evaluator& evalua
   const ast::Expression& written = placed.statement->expressions[0];
   if (written.kind != Name && written.kind != Call)
     fail(written.location, "expected a question, such as 'marginals(a, b)' or 'count'");
-  Query query{written.text, {}, written.location};
+  Query query{std::string(written.text), {}, written.location};
   std::vector<NodeId> by_name;
   for (const ast::Expression& operand : written.operands) {
     add_targets(evaluator.evaluate(operand, *placed.scope), network, by_name, query);
@@ -116,7 +116,8 @@ std::string read_count(const Value& value) {
 Assertion read_assertion(const Placed& placed, Evaluator& evaluator) {
   using enum ast::Expression::Kind;
   const ast::Expression& written = placed.statement->expressions[0];
-  const bool compares = written.kind == Chain && written.operators == std::vector{ast::Operator::Equal};
+  const bool compares =
+      written.kind == Chain && written.operands.size() == 2 && written.operands[1].joined_by == ast::Operator::Equal;
   const ast::Expression& claim = compares ? written.operands[0] : written;
   if ((claim.kind != Name && claim.kind != Call) ||
       (compares ? claim.text != "count" : claim.text != "possible" && claim.text != "impossible")) {
@@ -157,7 +158,7 @@ void add_directives(const Declarations& declarations, Evaluator& evaluator, Netw
     });
   }
   for (const auto& [member, placed] : declarations.captions) {
-    Caption& caption = network.captions.emplace_back(Caption{member->name});
+    Caption& caption = network.captions.emplace_back(Caption{std::string(member->name)});
     report.attempt([&, placed = placed] {
       add_pieces(evaluator.evaluate(placed.statement->expressions[1], *placed.scope), make_constant(1),
                  evaluator.types(), caption);

@@ -9,7 +9,6 @@
 #include "compiler/front/elaborate/row_reader.h"
 #include "compiler/infer/logic/sat_solver.h"
 #include "compiler/ir/factor_graph.h"
-#include "compiler/support/limits.h"
 #include "compiler/support/text.h"
 
 namespace qbn::elaborate {
@@ -38,12 +37,13 @@ void collect_nodes(const Value& value, std::vector<NodeId>& nodes) {
 }
 
 bool is_constant(const Value& value) {
+  if (is_constant_scalar(value)) return true;
   std::vector<NodeId> nodes;
   collect_nodes(value, nodes);
   return nodes.empty();
 }
 
-/// Otherwise it may be NaN, which passes through bounds such as those of `min`.
+/// A part without finite bounds may be NaN, and then the bounds of a `min` or `max` around it say nothing.
 bool is_finite_throughout(const Expr& expr) {
   return std::isfinite(expr.bounds.high - expr.bounds.low) &&
          std::ranges::all_of(expr.operands, [](const ExprPtr& each) { return is_finite_throughout(*each); });
@@ -55,9 +55,10 @@ class Definer {
       : in_(definition), node_(definition.network.nodes[definition.node]), states_(node_.states()), rows_(definition) {}
 
   void define(const Value& value, bool is_function) {
+    const auto* causes = value.as<Causes>();
+    if (causes != nullptr) node_.parents.reserve(causes->inputs.size());
     collect_nodes(value, node_.parents);
     remove_repeats(node_.parents);
-    const auto* causes = value.as<Causes>();
     const auto* table = value.as<PatternTable>();
     if (causes != nullptr && std::ranges::all_of(causes->inputs, is_constant, &Weighted::weight)) {
       if (is_function) to_formula(value);
@@ -92,7 +93,7 @@ class Definer {
     }
   }
 
-  /// A quick test, which may miss.
+  /// Whether bounds alone show that every value is a state. If not, it may still be so.
   [[nodiscard]] bool surely_fits(const Expr& expr) const {
     const auto fits = [&](double code) { return in_.type.state_of(code) != unobserved; };
     if (expr.operation == Operation::If) return surely_fits(*expr.operands[1]) && surely_fits(*expr.operands[2]);
@@ -118,6 +119,7 @@ class Definer {
       fail(value.location, "{}this gives {}, but the states of {} are {}", when(), in_.evaluator.types().spelling(code),
            node_.name, listing(node_.domain->names()));
     };
+    // Past this many combinations, a SAT solver finds a misfit sooner than trying them all.
     constexpr double quick_to_list = 4096;
     if (combinations(in_.network, node_.parents) <= quick_to_list) {
       for_each_combination(in_.network, node_.parents, in_.scratch, check);
@@ -135,18 +137,15 @@ class Definer {
   }
 
   void count_cells(double rows, Location location) const {
-    const double cells = rows * static_cast<double>(states_);
-    if (cells > limits::table_cells)
-      exceed(location, limits::table_cells, "cells in the table of {}, which reads {} nodes", node_.name,
-             node_.parents.size());
-    in_.cells += static_cast<std::uint64_t>(cells);
-    if (in_.cells > limits::all_cells) exceed(location, limits::all_cells, "cells in all tables");
+    in_.cells.spend(rows * static_cast<double>(states_), location, "cells in the table of {}, which reads {} nodes",
+                    node_.name, node_.parents.size());
   }
 
   Table pattern_table(const PatternTable& written) {
     Table table{.layers = written.layers, .statements = written.statements};
     count_cells(static_cast<double>(written.outcomes.size()), node_.location);
     table.probabilities.reserve(written.outcomes.size() * states_);
+    table.rows.reserve(written.outcomes.size());
     for (const Value& outcome : written.outcomes) in_.report.attempt([&] { add_row(table, outcome); });
     return table;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/front/elaborate/evaluator.h"
+#include "compiler/ir/cell_budget.h"
 
 namespace qbn::elaborate {
 
@@ -12,7 +13,7 @@ struct Definition {
   Evaluator& evaluator;
   std::span<State> scratch;  ///< A place for every node.
   Report& report;
-  std::uint64_t& cells;  ///< In all tables so far.
+  CellBudget& cells;
 };
 
 void define_node(const Definition& definition, const Value& value, bool is_function);

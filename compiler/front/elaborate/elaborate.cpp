@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <unordered_map>
-#include <unordered_set>
 #include <utility>
 
 #include "compiler/front/elaborate/cancelled.h"
@@ -19,7 +17,7 @@ namespace qbn {
 namespace elaborate {
 namespace {
 
-std::vector<Override> read_overrides(std::span<const std::string> definitions, Network& network) {
+std::vector<Override> read_overrides(std::span<const std::string> definitions, Network& network, ast::Arena& arena) {
   std::vector<Override> overrides;
   for (const std::string& definition : definitions) {
     const std::size_t split = definition.find('=');
@@ -30,7 +28,7 @@ std::vector<Override> read_overrides(std::span<const std::string> definitions, N
       wrong_call("-D gives {} two values", name);
     overrides.push_back({{whole.source, static_cast<std::uint32_t>(name.data() - whole.text().data()),
                           static_cast<std::uint32_t>(name.size())},
-                         parse_expression(*whole.source, split + 1)});
+                         parse_expression(*whole.source, split + 1, arena)});
   }
   return overrides;
 }
@@ -50,32 +48,29 @@ void check_overrides(const std::vector<Override>& overrides, const std::vector<D
 
 void add_nodes(const Declarations& declarations, Evaluator& evaluator, Slices& slices, Report& report) {
   Network& network = slices.interleaved;
-  std::vector<TypePtr> types;
-  std::unordered_set<std::string_view> names(declarations.nodes.size());
+  NameMap<bool> names;
+  names.reserve(declarations.nodes.size());
   network.nodes.reserve(declarations.nodes.size() * (evaluator.dynamic ? 2 : 1));
-  for (const auto& [member, placed] : declarations.nodes) {
-    Node& node = network.nodes.emplace_back(Node{member->name, member->location});
-    types.emplace_back();
-    report.attempt([&, member = member] {
-      types.back() = evaluator.value_of(*member, member->location).as<Formula>()->type;
-      node.domain = types.back()->domain;
+  for (Member* member : declarations.nodes) {
+    Node& node = network.nodes.emplace_back(Node{std::string(member->name), member->location});
+    report.attempt([&] {
+      node.domain = evaluator.value_of(*member, member->location).as<Formula>()->type->domain;
       // Two files may each declare a name, and quotes can imitate an index.
-      if (!names.insert(member->name).second) fail(member->location, "there are two nodes named {}", member->name);
+      if (!names.try_emplace(member->name).second) fail(member->location, "there are two nodes named {}", member->name);
     });
     if (!node.domain) node.domain = evaluator.types().boolean()->domain;
     if (evaluator.dynamic) network.nodes.push_back({"prev " + node.name, node.location, node.domain});
   }
   for (const ForeignModel& model : declarations.foreign_models) add_foreign_model(model, evaluator.dynamic, slices);
   std::vector<State> scratch(network.nodes.size());
-  std::uint64_t cells = 0;
-  for (std::size_t i = 0; i < types.size(); ++i) {
-    if (!types[i] || declarations.nodes[i].second.statement == nullptr) continue;
-    const NodeId id = declarations.nodes[i].first->node;
-    const ast::Statement& statement = *declarations.nodes[i].second.statement;
+  CellBudget cells;
+  for (const Member* member : declarations.nodes) {
+    if (member->type == nullptr || member->placed.statement == nullptr) continue;
+    const NodeId id = member->node;
+    const ast::Statement& statement = *member->placed.statement;
     const auto define = [&](const ast::Expression& written, bool is_function) {
-      const Value value =
-          evaluator.evaluate(written, *declarations.nodes[i].second.scope, {types[i].get(), is_function});
-      define_node({network, id, *types[i], evaluator, scratch, report, cells}, value, is_function);
+      const Value value = evaluator.evaluate(written, *member->placed.scope, {member->type, is_function});
+      define_node({network, id, *member->type, evaluator, scratch, report, cells}, value, is_function);
     };
     if (statement.expressions.size() > 2) {
       const Node undefined = network.nodes[id];
@@ -97,26 +92,22 @@ Network build_model(SourcePtr source, const Loading& loading, bool dynamic, Repo
                     const std::function<void(Network&, Blocks)>& finish) {
   Slices slices;
   Network& network = slices.interleaved;
-  std::vector<Override> overrides = read_overrides(loading.definitions, network);
-  Evaluator evaluator(dynamic, loading.refit);
+  ast::Arena arena;
+  std::vector<Override> overrides = read_overrides(loading.definitions, network, arena);
+  Evaluator evaluator(dynamic, report, loading.refit);
   Declarations declarations(evaluator, report, overrides, loading);
   declarations.declare_main(std::move(source));
   std::ranges::copy(declarations.sources, std::back_inserter(network.sources));
   if (!report.failed()) check_overrides(overrides, declarations.constants);
 
   add_nodes(declarations, evaluator, slices, report);
+  network.observations.reserve(network.observations.size() + declarations.observations.size());
   add_directives(declarations, evaluator, network, report);
   for (const Placed& placed : declarations.agents) {
     report.attempt([&] { slices.agent = evaluator.evaluate(placed.statement->expressions[0], *placed.scope); });
   }
   for (Deferred* constant : declarations.constants) report.attempt([&] { evaluator.force(*constant); });
-  for (const Location row : evaluator.unreached_rows()) {
-    if (!row.source->is_library)
-      report.warn(row, "this row is never reached: the rows above it match all that it does");
-  }
-  for (auto& [place, warning] : evaluator.warnings) {
-    if (!warning.first.source->is_library) report.warn(warning.first, std::move(warning.second));
-  }
+  evaluator.warn_of_unreached_rows();
   if (!dynamic) sort_nodes(network, report);
   Network model = dynamic ? separate_slices(std::move(slices), report) : std::move(network);
   model.source_map = std::move(declarations.source_map);

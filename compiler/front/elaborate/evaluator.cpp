@@ -1,7 +1,6 @@
 #include "compiler/front/elaborate/evaluator.h"
 
 #include <algorithm>
-#include <functional>
 #include <optional>
 #include <unordered_set>
 
@@ -21,6 +20,10 @@ using Kind = Expression::Kind;
 
 namespace {
 
+/// Most calls and chains have no more operands than this, and then need no heap.
+constexpr std::size_t few = 4;
+using FewValues = boost::container::small_vector<Value, few>;
+
 bool may_be(const Value& value, double code) {
   if (const auto* choice = value.as<Choice>()) return may_be(choice->yes, code) || may_be(choice->no, code);
   return !is_constant_scalar(value) || code_of(value) == code;
@@ -29,7 +32,8 @@ bool may_be(const Value& value, double code) {
 /// The first `parent @ weight` among some arguments, or in a list written there.
 const Expression* written_weight(std::span<const Expression> arguments) {
   for (const Expression& each : arguments) {
-    if (each.kind == Kind::Chain && !each.operators.empty() && each.operators[0] == Operator::Weight) return &each;
+    if (each.kind == Kind::Chain && each.operands.back().joined_by == Operator::Weight && each.operands.size() > 1)
+      return &each;
     const bool lists = each.kind == Kind::List || each.kind == Kind::Set;
     if (const Expression* inner = lists ? written_weight(each.operands) : nullptr) return inner;
   }
@@ -38,29 +42,31 @@ const Expression* written_weight(std::span<const Expression> arguments) {
 
 }  // namespace
 
-void Evaluator::enter(Location location) {
-  spend(1, location);
-  if (depth_ == limits::evaluation_depth) exceed(location, limits::evaluation_depth, "nested calls and expressions");
-  ++depth_;
+void Evaluator::too_deep(Location location) {
+  exceed(location, limits::evaluation_depth, "nested calls and expressions");
 }
 
-void Evaluator::spend(std::uint64_t steps, Location location) {
-  steps_ += steps;
-  if (steps_ % (1U << 16U) < steps) runtime::poll();
+void Evaluator::check_steps(Location location) {
+  // A few milliseconds, so that an interruption is noticed soon.
+  constexpr std::uint64_t steps_between_polls = 1U << 16U;
+  runtime::poll();
   if (steps_ > limits::evaluation_steps) exceed(location, limits::evaluation_steps, "steps to build a model");
+  next_check_ = std::min(steps_ + steps_between_polls, limits::evaluation_steps);
 }
 
-Value Evaluator::paid_for(Value value) {
+void Evaluator::charge_for(const Expr& expr, Location location) {
+  // One state is a few instructions of arithmetic, where a step is a whole expression.
   constexpr std::size_t states_in_a_step = 8;
-  if (const auto* formula = value.as<Formula>(); formula != nullptr && formula->expr->values)
-    spend(formula->expr->values->size() / states_in_a_step, value.location);
+  if (expr.values) spend(expr.values->size() / states_in_a_step, location);
+}
+
+Value Evaluator::charged(Value value) {
+  if (const auto* formula = value.as<Formula>()) charge_for(*formula->expr, value.location);
   return value;
 }
 
-void Evaluator::for_each_item(const Value& collection, const std::function<void(Value)>& body) {
-  const std::size_t length = length_of(collection);
-  spend(length, collection.location);
-  for (std::size_t i = 0; i < length; ++i) body(named(item_of(collection, i)));
+void Evaluator::warn(Location location, std::string message) {
+  if (!location.source->is_library) report_.warn(location, std::move(message));
 }
 
 Value Evaluator::evaluate(const Expression& expression, const Scope& scope, Expected expected) {
@@ -74,15 +80,15 @@ Value Evaluator::evaluate(const Expression& expression, const Scope& scope, Expe
       has_unknowns_ = true;
       return share(Open{}, location);
     case Kind::Not:
-      return paid_for(
-          from_expr(make_not(to_condition(evaluate(expression.operands[0], scope))), Sort::Truth, location));
+      return charged(
+          from_expr(negations.of(to_condition(evaluate(expression.operands[0], scope))), Sort::Truth, location));
     case Kind::Negate:
       return apply_operator(Operator::Subtract, {0.0, location}, evaluate(expression.operands[0], scope), location);
     case Kind::Previous:
       if (!dynamic) fail(location, "'prev' is for dynamic networks, whose files end in .dbn");
       return previous(evaluate(expression.operands[0], scope), location);
     case Kind::Chain:
-      return paid_for(chain(expression, scope));
+      return charged(chain(expression, scope));
     case Kind::Conditional:
       return conditional(expression, scope, expected);
     case Kind::Call:
@@ -101,58 +107,60 @@ Value Evaluator::evaluate(const Expression& expression, const Scope& scope, Expe
 }
 
 Value Evaluator::chain(const Expression& expression, const Scope& scope) {
-  const auto& [operands, operators, location] =
-      std::tie(expression.operands, expression.operators, expression.location);
-  if (operators.empty()) return evaluate(operands[0], scope);
-  const Operator first = operators[0];
+  const std::span<const Expression> operands = expression.operands;
+  const Location location = expression.location;
+  if (operands.size() == 1) return evaluate(operands[0], scope);
+  const Operator first = operands[1].joined_by;
   if (first == Operator::And || first == Operator::Or) {
-    std::vector<Value> parts;
+    FewValues parts;
     for (const Expression& operand : operands) {
       parts.push_back(evaluate(operand, scope));
       // A constant that decides the matter guards what follows, as in `i > 1 && x[i-1]`.
       if (parts.back().is<bool>() && to_truth(parts.back()) == (first == Operator::Or)) break;
     }
-    return apply_to_all(first == Operator::And ? Operation::And : Operation::Or, parts, location);
+    return apply_to_all(first == Operator::And ? Operation::And : Operation::Or, {parts.data(), parts.size()},
+                        location);
   }
   const bool orders = first >= Operator::Less && first <= Operator::GreaterEqual;
-  if (orders && operators.size() > 1) fail(location, "comparisons do not chain; write 'a < b && b < c'");
+  if (orders && operands.size() > 2) fail(location, "comparisons do not chain; write 'a < b && b < c'");
   const bool compares = first >= Operator::Equal && first <= Operator::In;
   Value result = compares ? comparison(first, operands[0], operands[1], scope, location) : evaluate(operands[0], scope);
   // A sum over nodes is one formula, however long: nesting it would only add depth.
   std::vector<Value> terms;
-  for (std::size_t i = compares ? 1 : 0; i < operators.size(); ++i) {
-    Value next = evaluate(operands[i + 1], scope);
-    if (result.is<Formula>() && (operators[i] == Operator::Add || operators[i] == Operator::Subtract)) {
+  for (const Expression& operand : operands.subspan(compares ? 2 : 1)) {
+    const Operator op = operand.joined_by;
+    Value next = evaluate(operand, scope);
+    if (result.is<Formula>() && (op == Operator::Add || op == Operator::Subtract)) {
       if (terms.empty()) terms.push_back(result);
-      terms.push_back(
-          operators[i] == Operator::Add ? next : apply_operator(Operator::Subtract, {0.0, location}, next, location));
+      terms.push_back(op == Operator::Add ? next : apply_operator(Operator::Subtract, {0.0, location}, next, location));
     } else {
-      result = apply_operator(operators[i], result, next, location);
+      result = apply_operator(op, result, next, location);
       if (result.is<List>()) spend(length_of(result), location);
     }
   }
-  return terms.empty() ? result : apply_to_all(Operation::Add, terms, location);
+  if (terms.empty()) return result;
+  return apply_to_all(Operation::Add, terms, location);
 }
 
 Value Evaluator::comparison(Operator op, const Expression& left, const Expression& right, const Scope& scope,
                             Location location) {
   const auto states_of = [](const Value& value) {
-    return Expected{value.is<Formula>() ? value.as<Formula>()->type.get() : nullptr, true};
+    return Expected{value.is<Formula>() ? value.as<Formula>()->type : nullptr, true};
   };
   Value a = evaluate(left, scope);
   const Value b = evaluate(right, scope, states_of(a));
   if (left.kind == Kind::Name && b.is<Formula>()) a = evaluate(left, scope, states_of(b));
   // Between constants nothing checks a name, so a misspelt node would quietly compare as false.
   const auto is_stray = [](const Expression& written, const Value& value) {
-    return written.location.text().data() == value.location.text().data() && value.is<Symbol>() &&
-           value.as<Symbol>()->undeclared_in != nullptr;
+    return value.is<Symbol>() && value.as<Symbol>()->undeclared_in != nullptr &&
+           written.location.text().data() == value.location.text().data();
   };
   if (is_stray(left, a) &&
       (b.is<double>() || b.is<bool>() || b.is<Range>() || is_stray(right, b) || right.kind == Kind::Set)) {
     mismatch(a, {});
   }
   if (a.is<Choice>() && is_stray(right, b) && !may_be(a, code_of(b)))
-    warnings[right.location.text().data()] = {right.location, fmt::format("the other side is never '{}'", right.text)};
+    warn(right.location, fmt::format("the other side is never '{}'", right.text));
   if (is_collection(b)) spend(b.is<Range>() ? 0 : length_of(b), location);
   return apply_operator(op, a, b, location);
 }
@@ -170,10 +178,10 @@ Value Evaluator::call(const Expression& expression, const Scope& scope, Expected
   call.arguments.reserve(expression.operands.size());
   try_each(expression.operands, [&](const Expression& operand) { call.arguments.push_back(evaluate(operand, scope)); });
   if (call.controllers > 0 && call.name != "gate") fail(call.location, "only a gate has 'unless'");
-  const Routine* routine = find_routine(scope, expression);
-  if (routine == nullptr) {
+  const std::optional<Routine> routine = find_routine(scope, expression);
+  if (!routine) {
     if (const Expression* idle = call.name == "exclusive" ? written_weight(expression.operands) : nullptr)
-      warnings[idle->location.text().data()] = {idle->location, "this weight does nothing: exclusive is never noisy"};
+      warn(idle->location, "this weight does nothing: exclusive is never noisy");
     for (const Value& argument : call.arguments) {
       if (call.name != "len" && is_collection(argument)) spend(length_of(argument), call.location);
     }
@@ -189,7 +197,7 @@ Value Evaluator::call(const Expression& expression, const Scope& scope, Expected
     fail(call.location, "{0} is a sub-network; add it with 'use {0}(...)'", call.name);
   }
   check_arguments(definition, expression);
-  std::vector<Scope> arguments(call.arguments.size());
+  boost::container::small_vector<Scope, few> arguments(call.arguments.size());
   const Scope* inner = routine->scope;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     arguments[i] = {inner, nullptr, definition.parameters[i].text, named(std::move(call.arguments[i]))};
@@ -200,6 +208,7 @@ Value Evaluator::call(const Expression& expression, const Scope& scope, Expected
 
 Value Evaluator::list(const Expression& expression, const Scope& scope, Expected expected) {
   List result{.is_set = expression.kind == Kind::Set};
+  result.items.reserve(expression.has_clauses() ? few : expression.operands.size());
   const Expected inner = result.is_set || expected.or_node ? expected : Expected{};
   for_each_element(expression, 1, scope, [&](const Expression* element, const Scope& at) {
     if (result.items.size() == limits::list_length) exceed(expression.location, limits::list_length, "items in a list");
@@ -230,8 +239,8 @@ Value Evaluator::record(const Expression& expression, const Scope& scope, Expect
   return share(std::move(result), expression.location);
 }
 
-void Evaluator::for_each_element(const Expression& collection, std::size_t width, const Scope& scope,
-                                 const std::function<void(const Expression*, const Scope&)>& element) {
+template <class Element>
+void Evaluator::for_each_element(const Expression& collection, std::size_t width, const Scope& scope, Element element) {
   const std::span operands = collection.operands;
   if (collection.has_clauses()) {
     run_clauses(operands.subspan(width), scope, [&](const Scope& inner) { element(operands.data(), inner); });
@@ -240,8 +249,8 @@ void Evaluator::for_each_element(const Expression& collection, std::size_t width
   for (std::size_t i = 0; i < operands.size(); i += width) element(&operands[i], scope);
 }
 
-void Evaluator::run_clauses(std::span<const Expression> clauses, const Scope& scope,
-                            const std::function<void(const Scope&)>& body) {
+template <class Body>
+void Evaluator::run_clauses(std::span<const Expression> clauses, const Scope& scope, const Body& body) {
   if (clauses.empty()) return body(scope);
   const auto level = descend(clauses[0].location);
   const Value subject = evaluate(clauses[0].operands[0], scope);

@@ -32,8 +32,8 @@ std::vector<Entry> entries_of(const Expression& record) {
   for (std::size_t i = 0; i < record.operands.size(); i += 2) {
     const Expression& key = record.operands[i];
     if (key.kind != Kind::Name && key.kind != Kind::Number) fail(key.location, "a fitted block has only plain names");
-    entries.push_back(
-        {key.kind == Kind::Name ? key.text : number_text(key.number), key.location, record.operands[i + 1]});
+    entries.push_back({key.kind == Kind::Name ? std::string(key.text) : number_text(key.number), key.location,
+                       record.operands[i + 1]});
   }
   return entries;
 }

@@ -1,5 +1,6 @@
 // The Evaluator's part that gives names their meaning.
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 #include "compiler/front/elaborate/evaluator.h"
@@ -13,11 +14,20 @@ namespace {
 using ast::Expression;
 using Kind = Expression::Kind;
 
-Family* family_of(const Binding* binding) {
-  Family* const* family = binding != nullptr ? std::get_if<Family*>(&binding->meaning) : nullptr;
-  if (family == nullptr) return nullptr;
-  for (const auto& run : std::exchange((*family)->pending, {})) run();
-  return *family;
+/// Appends one index with the bracket or comma before it.
+void append_index(const Value& index, bool is_first, Spelling& text) {
+  text.push_back(is_first ? '[' : ',');
+  // Nearly every index is a name or a small whole number, and neither needs a string of its own.
+  const auto* number = index.as<double>();
+  if (number != nullptr && std::abs(*number) < 0x1p31 && *number == static_cast<std::int32_t>(*number)) {
+    std::array<char, 16> digits{};
+    const char* end = std::to_chars(digits.begin(), digits.end(), static_cast<std::int32_t>(*number)).ptr;
+    for (const char* digit = digits.data(); digit != end; ++digit) text.push_back(*digit);
+  } else if (const auto* symbol = index.as<Symbol>()) {
+    for (const char letter : symbol->name) text.push_back(letter);
+  } else {
+    std::ranges::copy(spelling_of(index), std::back_inserter(text));
+  }
 }
 
 bool shares_a_state(const Value& value, const StateType& type) {
@@ -29,7 +39,7 @@ bool shares_a_state(const Value& value, const StateType& type) {
 }  // namespace
 
 const Value& Evaluator::force(Deferred& deferred) {
-  using enum Deferred::Progress;
+  using enum Progress;
   lists_read_ += deferred.lists_nodes ? 1 : 0;
   if (deferred.progress == Done) return deferred.value;
   if (deferred.progress == Failed) throw_reported();
@@ -58,7 +68,7 @@ const Value& Evaluator::force(Deferred& deferred) {
 }
 
 void Evaluator::forget_lists_of_nodes() {
-  for (Deferred* stale : std::exchange(listing_nodes_, {})) stale->progress = Deferred::Progress::Waiting;
+  for (Deferred* stale : std::exchange(listing_nodes_, {})) stale->progress = Progress::Waiting;
 }
 
 // In a set written in place, bare names are the new states: `{n, s, e, w}` whatever `n` may be.
@@ -72,10 +82,9 @@ TypePtr Evaluator::type(const Expression& expression, const Scope& scope) {
   };
   const auto is_number = [&](const Expression& each) {
     if (!is_spelt(each)) return evaluate(each, scope).is<double>();
-    Binding* binding = look_up(scope, each.text, each.location).binding;
-    auto* constant = binding != nullptr ? std::get_if<Deferred>(&binding->meaning) : nullptr;
-    if (constant == nullptr || constant->kind == Deferred::Kind::Type ||
-        constant->progress == Deferred::Progress::Running)
+    const Binding* binding = look_up(scope, each.text, each.location).binding;
+    auto* constant = binding != nullptr ? binding->as<Deferred>() : nullptr;
+    if (constant == nullptr || constant->kind == Deferred::Kind::Type || constant->progress == Progress::Running)
       return false;
     const Value& value = force(*constant);
     if (value.is<Open>() && value.as<Open>()->holder.source != nullptr) mismatch(value, {});
@@ -83,6 +92,7 @@ TypePtr Evaluator::type(const Expression& expression, const Scope& scope) {
   };
   const bool numbers = std::ranges::all_of(expression.operands, is_number);
   List states;
+  states.items.reserve(expression.operands.size());
   for (const Expression& each : expression.operands) {
     states.items.push_back(is_spelt(each) && !numbers ? types_.constant(each.text, each.location)
                                                       : evaluate(each, scope));
@@ -108,8 +118,7 @@ Value Evaluator::name(const Expression& expression, const Scope& scope, Expected
       if (shares_a_state(node, *expected.type)) return node;
     }
     if (!expression.quoted && !expected.or_node && (text == "uniform" || text == "any"))
-      warnings[location.text().data()] = {
-          location, fmt::format("here this is the state {0}, not the keyword; write \"{0}\" to say so", text)};
+      warn(location, fmt::format("here this is the state {0}, not the keyword; write \"{0}\" to say so", text));
     return types_.constant(text, location);
   }
   if (found.binding != nullptr) {
@@ -133,53 +142,78 @@ Value Evaluator::name(const Expression& expression, const Scope& scope, Expected
   return constant;
 }
 
-Value Evaluator::meaning_of(Binding& binding, Location location) {
-  if (Family* family = family_of(&binding)) return whole_family(*family, location);
-  const Value& value = force(std::get<Deferred>(binding.meaning));
+Value Evaluator::meaning_of(const Binding& binding, Location location) {
+  if (auto* family = binding.as<Family>()) return whole_family(*family, location);
+  const Value& value = force(*binding.as<Deferred>());
   return {value.data, value.is<Symbol>() ? value.location : location};
 }
 
-Value Evaluator::value_of(Member& member, Location location) {
-  if (!member.value) {
-    TypePtr type = std::get<TypePtr>(force(member.type).data);
-    member.value = paid_for({Formula{make_lookup(member.node, type->codes), type->sort, type, member.name}, location});
+TypePtr Evaluator::type_of(Member& member) {
+  if (member.type != nullptr) return member.type;
+  const auto [statement, scope] = member.placed;
+  // A Deferred is large, so a node has one only for this moment.
+  Deferred type{Deferred::Kind::Type, statement->expressions.data(), scope, member.name, member.progress};
+  member.progress = Progress::Running;
+  try {
+    return member.type = *force(type).as<TypePtr>();
+  } catch (const Error&) {
+    member.progress = type.progress;
+    throw;
   }
-  return {member.value->data, location};
+}
+
+Value Evaluator::value_of(Member& member, Location location) {
+  if (member.kind == Member::Kind::Instance) return {Instance{member.placed.scope, member.name}, location};
+  // A caption can only be named in a question, which finds it by this name.
+  if (member.kind == Member::Kind::Caption) return types_.constant(member.name, location);
+  if (!member.lookup) {
+    member.lookup = make_lookup(member.node, type_of(member)->codes);
+    charge_for(*member.lookup, location);
+  }
+  return {Formula{member.lookup, member.type->sort, member.type, member.name}, location};
+}
+
+void Evaluator::complete(Family& family) {
+  if (family.pending.empty()) return;
+  for (Task* task : std::exchange(family.pending, {})) run_task(*task);
 }
 
 Value Evaluator::whole_family(Family& family, Location location) {
+  complete(family);
   if (family.incomplete) throw_reported();
-  if (const auto plain = family.by_indices.find({}); plain != family.by_indices.end())
-    return value_of(*plain->second, location);
+  if (family.plain != nullptr) return value_of(*family.plain, location);
   ++lists_read_;
   if (!family.list) {
     List list{.family = &family};
     for (Member* each : family.members) list.items.push_back(value_of(*each, each->location));
-    family.list = share(std::move(list), location);
+    family.list = std::make_shared<const List>(std::move(list));
   }
-  return {family.list->data, location};
+  return {family.list, location};
 }
 
-Value Evaluator::member(Family& family, const std::string& indices, Location location) {
+Value Evaluator::member(Family& family, std::string_view indices, Location location) {
   if (const auto found = family.by_indices.find(indices); found != family.by_indices.end()) {
     return value_of(*found->second, location);
   }
   if (family.incomplete) throw_reported();
-  if (family.members.empty()) fail(location, "there is no {0}{1}: no {0} is declared", family.name, indices);
-  fail(location, "there is no {}{}: the declarations go from {} to {}", family.name, indices,
-       family.members.front()->name, family.members.back()->name);
+  const auto declared = family.plain != nullptr ? std::span(&family.plain, 1) : std::span(family.members);
+  if (declared.empty()) fail(location, "there is no {0}{1}: no {0} is declared", family.name, indices);
+  fail(location, "there is no {}{}: the declarations go from {} to {}", family.name, indices, declared.front()->name,
+       declared.back()->name);
 }
 
-std::string Evaluator::indices_text(std::span<const Expression> indices, const Scope& scope) {
-  std::string text;
-  for (const Expression& each : indices) text += (text.empty() ? "[" : ",") + spelling_of(evaluate(each, scope));
-  return text.empty() ? text : text + "]";
+void Evaluator::spell_indices(std::span<const Expression> indices, const Scope& scope, Spelling& text) {
+  for (const Expression& each : indices) append_index(evaluate(each, scope), &each == indices.data(), text);
+  if (!indices.empty()) text.push_back(']');
 }
 
 // Finds indexed nodes without listing them, which matters while they are still being declared.
 Family* Evaluator::family_at(const Expression& expression, const Scope& scope) {
-  return expression.kind == Kind::Name ? family_of(look_up(scope, expression.text, expression.location).binding)
-                                       : nullptr;
+  if (expression.kind != Kind::Name) return nullptr;
+  const Binding* binding = look_up(scope, expression.text, expression.location).binding;
+  Family* family = binding != nullptr ? binding->as<Family>() : nullptr;
+  if (family != nullptr) complete(*family);
+  return family;
 }
 
 Value Evaluator::index(const Expression& expression, const Scope& scope) {
@@ -193,23 +227,30 @@ Value Evaluator::index(const Expression& expression, const Scope& scope) {
     for (const Expression& each : indices) container = subscript(container, evaluate(each, scope), location);
     return container;
   }
-  const auto pick = [&](const std::string& text) {
-    const Value found = member(*family, text, location);
-    return list != nullptr && list->is_earlier ? previous(found, location) : found;
+  const auto pick = [&](const Spelling& text) {
+    Value found = member(*family, {text.data(), text.size()}, location);
+    if (list != nullptr && list->is_earlier) found = previous(found, location);
+    return found;
   };
-  if (indices.size() == 1) {
-    // A node as the index picks among the members: `x[choice]`.
-    const Value picker = evaluate(indices[0], scope);
-    if (const auto* node = picker.as<Formula>(); node != nullptr && node->type) {
-      Record options;
-      for (const Value& state : items_of({node->type, picker.location})) {
-        options.entries.push_back({spelling_of(state), state, pick("[" + spelling_of(state) + "]")});
-      }
-      return subscript(share(std::move(options), location), picker, location);
-    }
-    return pick("[" + spelling_of(picker) + "]");
+  Spelling text;
+  if (indices.size() > 1) {
+    spell_indices(indices, scope, text);
+    return pick(text);
   }
-  return pick(indices_text(indices, scope));
+  const auto pick_by = [&](const Value& key) {
+    text.clear();
+    append_index(key, true, text);
+    text.push_back(']');
+    return pick(text);
+  };
+  const Value picker = evaluate(indices[0], scope);
+  const auto* node = picker.as<Formula>();
+  if (node == nullptr || !node->type) return pick_by(picker);
+  // A node as the index picks among the members: `x[choice]`.
+  Record options;
+  for (const Value& state : items_of({node->type, picker.location}))
+    options.entries.push_back({spelling_of(state), state, pick_by(state)});
+  return subscript(share(std::move(options), location), picker, location);
 }
 
 Value Evaluator::field(const Expression& expression, const Scope& scope) {

@@ -70,8 +70,10 @@ Value is_member(const Value& item, const Value& collection, Location location) {
       return is_among_constants(item, members, location);
   }
   std::vector<Value> matches;
-  for (std::size_t i = 0; i < length_of(collection); ++i) {
-    Value match = equals(item, item_of(collection, i), location);
+  const auto* list = collection.as<List>();
+  for (std::size_t i = 0, length = length_of(collection); i < length; ++i) {
+    Value match =
+        list != nullptr ? equals(item, list->items[i], location) : equals(item, item_of(collection, i), location);
     if (match.is<bool>() && to_truth(match)) return match;
     if (!match.is<bool>()) matches.push_back(std::move(match));
   }
@@ -79,6 +81,7 @@ Value is_member(const Value& item, const Value& collection, Location location) {
 }
 
 Value equals(const Value& left, const Value& right, Location location) {
+  if (left.is<Symbol>() && right.is<Symbol>()) return {left.as<Symbol>()->code == right.as<Symbol>()->code, location};
   if (is_constant_scalar(left) && is_constant_scalar(right)) {
     return {apply(Operation::Equal, code_of(left), code_of(right)) != 0, location};
   }
@@ -156,6 +159,11 @@ Value apply_to_all(Operation operation, std::span<const Value> operands, Locatio
     const double result = apply(operation, to_number(operands[0]), to_number(operands[1]));
     if (std::isfinite(result)) return {result, location};
   }
+  if (logical && operation != Operation::AtMostOne && std::ranges::all_of(operands, &Value::is<bool>)) {
+    return {
+        operation == Operation::And ? std::ranges::all_of(operands, to_truth) : std::ranges::any_of(operands, to_truth),
+        location};
+  }
   std::vector<ExprPtr> exprs;
   exprs.reserve(operands.size());
   try_each(operands,
@@ -177,8 +185,11 @@ Value apply_operator(Operator op, const Value& left, const Value& right, Locatio
       return both(Operation::And);
     case Operator::Equal:
       return equals(left, right, location);
-    case Operator::NotEqual:
-      return from_expr(make_not(to_condition(equals(left, right, location))), Sort::Truth, location);
+    case Operator::NotEqual: {
+      const Value same = equals(left, right, location);
+      if (same.is<bool>()) return {!to_truth(same), location};
+      return from_expr(make_not(to_condition(same)), Sort::Truth, location);
+    }
     case Operator::In:
       return is_member(left, right, location);
     case Operator::Less:

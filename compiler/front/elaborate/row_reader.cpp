@@ -147,9 +147,10 @@ NoisyMax RowReader::noisy_max(const Causes& causes, Location location, bool own)
   NoisyMax noisy{causes.kind, {}, std::vector<State>(states_), is_gate ? causes.upstreams : 0};
   std::iota(noisy.state_of_level.begin(), noisy.state_of_level.end(), 0);
   if (!is_max) noisy.state_of_level = {truth_state(is_gate, location), truth_state(!is_gate, location)};
+  noisy.causes.reserve(causes.inputs.size());
   for (const auto& [parent, weight] : causes.inputs) {
     Cause cause{to_condition(parent), std::vector<double>(states_), weight.location};
-    if (is_gate && noisy.causes.size() < causes.upstreams) cause.active = make_not(cause.active);
+    if (is_gate && noisy.causes.size() < causes.upstreams) cause.active = in_.evaluator.negations.of(cause.active);
     unknown_.reset();
     if (!is_max) fill_pair(weight, 1, cause.levels);
     if (is_max && fill(resolve(weight), cause.levels)) fail(weight.location, "a cause of a noisy_max needs numbers");

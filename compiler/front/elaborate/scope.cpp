@@ -1,30 +1,50 @@
 #include "compiler/front/elaborate/scope.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/support/text.h"
 
 namespace qbn::elaborate {
 
+Member* Family::add(Member& member, std::string_view indices) {
+  if (indices.empty()) return plain != nullptr ? plain : std::exchange(plain, &member);
+  const auto [entry, is_new] = by_indices.try_emplace(indices, &member);
+  if (!is_new) return entry->second;
+  members.push_back(&member);
+  return nullptr;
+}
+
+const Binding* Names::bind(std::string_view name, const Binding& binding) {
+  initials |= initial_of(name);
+  const auto [entry, is_new] = bindings.try_emplace(name, binding);
+  return is_new ? nullptr : &entry->second;
+}
+
 Found look_up(const Scope& scope, std::string_view name, Location location) {
+  const std::uint64_t initial = Names::initial_of(name);
+  const auto find_in = [&](const Names& names) -> const Binding* {
+    if ((names.initials & initial) == 0) return nullptr;
+    const auto found = names.bindings.find(name);
+    return found != names.bindings.end() ? &found->second : nullptr;
+  };
   for (const Scope* at = &scope; at != nullptr; at = at->parent) {
     if (at->names == nullptr) {
-      if (at->variable == name) return {.variable = &at->value, .local = true};
+      // Variables are a letter or two long, for which a loop is quicker than a call to memcmp.
+      if (std::ranges::equal(at->variable, name, std::equal_to{})) return {.variable = &at->value, .local = true};
       continue;
     }
-    if (const auto own = at->names->bindings.find(name); own != at->names->bindings.end()) {
-      return {.binding = &own->second,
-              .local = at->names->file == nullptr && std::holds_alternative<Deferred>(own->second.meaning)};
-    }
-    Binding* imported = nullptr;
-    for (Names* module : at->names->imports) {
-      const auto found = module->bindings.find(name);
-      if (found == module->bindings.end()) continue;
+    if (const Binding* own = find_in(*at->names))
+      return {.binding = own, .local = at->names->file == nullptr && own->as<Deferred>() != nullptr};
+    const Binding* imported = nullptr;
+    for (const Names* module : at->names->imports) {
+      const Binding* found = find_in(*module);
+      if (found == nullptr) continue;
       if (imported != nullptr) {
         fail(location, "'{}' is ambiguous: both {} and {} declare it", name, imported->location.source->name,
-             found->second.location.source->name);
+             found->location.source->name);
       }
-      imported = &found->second;
+      imported = found;
     }
     if (imported != nullptr) return {.binding = imported};
   }
@@ -33,9 +53,10 @@ Found look_up(const Scope& scope, std::string_view name, Location location) {
 
 const Scope& lasting_scope(const Scope& scope) { return scope.names != nullptr ? scope : lasting_scope(*scope.parent); }
 
-const Routine* find_routine(const Scope& scope, const ast::Expression& call) {
+std::optional<Routine> find_routine(const Scope& scope, const ast::Expression& call) {
   const Binding* binding = look_up(lasting_scope(scope), call.text, call.location).binding;
-  return binding != nullptr ? std::get_if<Routine>(&binding->meaning) : nullptr;
+  const Routine* routine = binding != nullptr ? std::get_if<Routine>(&binding->meaning) : nullptr;
+  return routine != nullptr ? std::optional(*routine) : std::nullopt;
 }
 
 void check_arguments(const ast::Statement& routine, const ast::Expression& call) {

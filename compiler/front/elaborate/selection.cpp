@@ -49,8 +49,8 @@ Value subscript_by_formula(const Value& container, const Value& index, Location 
 
 Value choose(const ExprPtr& condition, Value yes, Value no, Location location) {
   const auto is_plain = [](const Value& value) { return is_constant_scalar(value) || value.is<Formula>(); };
-  // Names stay apart until the node's type is known, so that a misspelt one is reported as such.
   const auto sort_of = [](const Value& value) { return to_formula(value).sort; };
+  // A name is not turned into a number until the node's type is known, so that a misspelt one is reported as such.
   if (!is_plain(yes) || !is_plain(no) || yes.is<Symbol>() || no.is<Symbol>()) {
     const auto size_of = [](const Value& value) { return value.is<Choice>() ? value.as<Choice>()->size : 1; };
     const std::uint64_t size = condition->size + size_of(yes) + size_of(no);

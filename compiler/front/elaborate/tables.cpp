@@ -14,10 +14,10 @@ namespace {
 
 Pattern to_pattern(const Value& value, const Formula& parent) {
   if (value.is<Any>()) return std::nullopt;
+  if (!is_collection(value)) return Pattern(std::in_place, 1, state_in(*parent.type, value, parent.name));
   std::vector<Value> items;
   flatten(value, items);
-  std::vector<State> states;
-  states.reserve(items.size());
+  Pattern::value_type states;
   for (const Value& item : items) states.push_back(state_in(*parent.type, item, parent.name));
   std::ranges::sort(states);
   states.erase(std::unique(states.begin(), states.end()), states.end());
@@ -26,9 +26,12 @@ Pattern to_pattern(const Value& value, const Formula& parent) {
 
 /// A parent that is listed twice must match both of its patterns.
 void narrow(Pattern& pattern, Pattern other) {
-  if (pattern && other)
-    std::erase_if(*pattern, [&](State state) { return !std::ranges::binary_search(*other, state); });
-  if (!pattern) pattern = std::move(other);
+  if (!pattern) {
+    pattern = std::move(other);
+  } else if (other) {
+    const auto is_lost = [&](State state) { return !std::ranges::binary_search(*other, state); };
+    pattern->erase(std::remove_if(pattern->begin(), pattern->end(), is_lost), pattern->end());
+  }
 }
 
 }  // namespace
@@ -37,14 +40,15 @@ struct Evaluator::TableDraft {
   /// What stands between two commas of the heading: a node, or a list of them.
   struct Column {
     bool is_list = false;
-    std::vector<std::size_t> parents;
+    boost::container::small_vector<std::size_t, 1> parents;
   };
 
   Expected expected;
   std::vector<Formula> parents;
   boost::container::flat_map<std::uint32_t, std::size_t> positions;  ///< Of the parents, by node.
   std::vector<Column> columns;
-  std::vector<std::vector<Pattern>> patterns;
+  RowPatterns patterns;
+  std::vector<Pattern> row_in_hand;
   std::vector<const ast::Statement*> rows;
   std::vector<Value> outcomes;
 
@@ -65,7 +69,9 @@ struct Evaluator::TableDraft {
 Value Evaluator::table(const ast::Expression& expression, const Scope& scope, Expected expected) {
   TableDraft draft{expected};
   try_each(expression.operands, [&](const ast::Expression& heading) { draft.add_column(evaluate(heading, scope)); });
-  add_rows(expression.rows, scope, draft);
+  draft.rows.reserve(expression.table->body.size());
+  draft.outcomes.reserve(expression.table->body.size());
+  add_rows(expression.table->body, scope, draft);
 
   PatternTable result{.outcomes = std::move(draft.outcomes)};
   std::vector<State> sizes;
@@ -82,7 +88,12 @@ Value Evaluator::table(const ast::Expression& expression, const Scope& scope, Ex
     }
     fail(expression.location, "this table has no row for {}", listing(parts));
   }
-  for (std::size_t row = 0; row < draft.rows.size(); ++row) row_reached_[draft.rows[row]] |= diagram.reached[row];
+  for (std::size_t row = 0; row < draft.rows.size(); ++row) {
+    using enum ast::Statement::Reach;
+    auto& reach = draft.rows[row]->reach;
+    if (reach == NotRun && !diagram.reached[row]) once_unreached_.push_back(draft.rows[row]);
+    reach = std::max(reach, diagram.reached[row] ? Reached : Unreached);
+  }
   if (draft.columns.size() == sizes.size() && std::ranges::none_of(draft.columns, &TableDraft::Column::is_list)) {
     result.statements.reserve(draft.rows.size());
     for (const ast::Statement* row : draft.rows) result.statements.push_back(row->location);
@@ -94,7 +105,7 @@ Value Evaluator::table(const ast::Expression& expression, const Scope& scope, Ex
   return share(std::move(result), expression.location);
 }
 
-void Evaluator::add_rows(const std::vector<ast::Statement>& rows, const Scope& scope, TableDraft& draft) {
+void Evaluator::add_rows(std::span<const ast::Statement> rows, const Scope& scope, TableDraft& draft) {
   using enum ast::Statement::Kind;
   try_each(rows, [&](const ast::Statement& row) {
     if (row.kind == Broken) throw_reported();
@@ -118,30 +129,30 @@ void Evaluator::add_row(const ast::Statement& row, const Scope& scope, TableDraf
   }
   if (draft.rows.size() == limits::list_length) exceed(row.location, limits::list_length, "rows in a table");
   spend(draft.parents.size(), row.location);
-  std::vector<Pattern> patterns(draft.parents.size());
+  std::vector<Pattern>& patterns = draft.row_in_hand;
+  patterns.assign(draft.parents.size(), std::nullopt);
   for (std::size_t i = 0; i < count && !catch_all; ++i) {
     const auto& [is_list, parents] = draft.columns[i];
-    const Value written =
-        evaluate(row.expressions[i], scope, {is_list ? nullptr : draft.parents[parents[0]].type.get()});
+    const Value written = evaluate(row.expressions[i], scope, {is_list ? nullptr : draft.parents[parents[0]].type});
     if (written.is<Any>()) continue;
     if (is_list && length_of(written) != parents.size()) {
       fail(written.location, "expected a list of {} patterns, one for each parent in the list", parents.size());
     }
     for (std::size_t k = 0; k < parents.size(); ++k) {
-      narrow(patterns[parents[k]], to_pattern(is_list ? item_of(written, k) : written, draft.parents[parents[k]]));
+      const Formula& parent = draft.parents[parents[k]];
+      narrow(patterns[parents[k]], is_list ? to_pattern(item_of(written, k), parent) : to_pattern(written, parent));
     }
   }
   draft.outcomes.push_back(evaluate(row.expressions.back(), scope, draft.expected));
-  draft.patterns.push_back(std::move(patterns));
+  draft.patterns.add_row(patterns);
   draft.rows.push_back(&row);
 }
 
-std::vector<Location> Evaluator::unreached_rows() const {
-  std::vector<Location> locations;
-  for (const auto& [row, reached] : row_reached_) {
-    if (!reached) locations.push_back(row->location);
+void Evaluator::warn_of_unreached_rows() {
+  for (const ast::Statement* row : once_unreached_) {
+    if (row->reach == ast::Statement::Reach::Unreached)
+      warn(row->location, "this row is never reached: the rows above it match all that it does");
   }
-  return locations;
 }
 
 }  // namespace qbn::elaborate

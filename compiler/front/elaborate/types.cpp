@@ -9,21 +9,22 @@
 namespace qbn::elaborate {
 
 Value Types::constant(std::string_view name, Location location) {
+  if (const auto known = codes_.find(name); known != codes_.end())
+    return {Symbol{known->first, known->second}, location};
   if (name == "true" || name == "false") return {name == "true", location};
   if (const auto number = parse_number(name); number && std::abs(*number) <= 0x1p53 && number_text(*number) == name) {
     return {*number, location};
   }
-  const auto [entry, is_new] = codes_.try_emplace(
-      std::string(name), first_symbol_code + symbol_code_step * static_cast<double>(symbols_.size()));
-  if (is_new) symbols_.emplace_back(entry->first);
-  return {Symbol{entry->first, entry->second}, location};
+  const double code = first_symbol_code + symbol_code_step * static_cast<double>(symbols_.size());
+  codes_.emplace(symbols_.emplace_back(name), code);
+  return {Symbol{symbols_.back(), code}, location};
 }
 
 std::string Types::spelling(double code) const {
   if (!std::isfinite(code)) return "a division by zero";
   const double position = (code - first_symbol_code) / symbol_code_step;
   if (position < 0 || position >= static_cast<double>(symbols_.size())) return number_text(code);
-  return std::string(symbols_[static_cast<std::size_t>(position)]);
+  return symbols_[static_cast<std::size_t>(position)];
 }
 
 TypePtr Types::boolean() {
@@ -76,7 +77,7 @@ TypePtr Types::make(const std::vector<Value>& states) {
   const Sort sort = std::ranges::any_of(states, &Value::is<Symbol>) ? Sort::Symbol
                     : std::ranges::all_of(states, &Value::is<bool>) ? Sort::Truth
                                                                     : Sort::Number;
-  return std::make_shared<const StateType>(
+  return &types_.emplace_back(
       StateType{std::make_shared<const Domain>(std::move(names)), std::move(codes), std::move(state_of), sort});
 }
 

@@ -1,10 +1,11 @@
 // Symbols and finite types. Equal ones are made once, however many nodes use them.
 #pragma once
 
+#include <deque>
 #include <map>
-#include <unordered_map>
 
 #include "compiler/front/elaborate/value.h"
+#include "compiler/support/name_map.h"
 
 namespace qbn::elaborate {
 
@@ -24,11 +25,12 @@ class Types {
  private:
   TypePtr make(const std::vector<Value>& states);
 
-  std::unordered_map<std::string, double> codes_;
-  std::vector<std::string_view> symbols_;
+  NameMap<double> codes_;
+  std::deque<std::string> symbols_;
+  std::deque<StateType> types_;
   std::map<std::vector<std::string>, TypePtr> listed_;
   std::map<std::pair<std::int64_t, std::int64_t>, TypePtr> ranges_;
-  TypePtr boolean_;
+  TypePtr boolean_ = nullptr;
   std::size_t states_made_ = 0;
 };
 

@@ -44,7 +44,7 @@ void mismatch(const Value& value, std::string_view wanted) {
 
 bool is_constant_scalar(const Value& value) { return value.is<double>() || value.is<bool>() || value.is<Symbol>(); }
 
-bool is_collection(const Value& value) { return value.is<List>() || value.is<Range>() || value.is<StateType>(); }
+bool is_collection(const Value& value) { return value.is<List>() || value.is<Range>() || value.is<TypePtr>(); }
 
 std::string spelling_of(const Value& value) {
   if (const auto* number = value.as<double>()) return number_text(*number);
@@ -65,7 +65,7 @@ std::string describe(const Value& value) {
                                       listing(formula.type->domain->names()));
                  },
                  [](const Instance& instance) { return fmt::format("the sub-network {}", instance.name); },
-                 [](const TypePtr&) -> std::string { return "a type"; },
+                 [](TypePtr) -> std::string { return "a type"; },
                  [](const Shared<List>& list) -> std::string { return list->is_set ? "a set" : "a list"; },
                  [](const Shared<Open>&) -> std::string { return "a number to learn"; },
                  [](const Shared<Record>&) -> std::string { return "a record"; },
@@ -114,6 +114,8 @@ ExprPtr to_arithmetic(const Value& value) {
 }
 
 ExprPtr to_condition(const Value& value) {
+  if (const auto* formula = value.as<Formula>(); formula != nullptr && formula->sort == Sort::Truth)
+    return formula->expr;
   Formula formula = to_formula(value);
   if (formula.sort != Sort::Truth) mismatch(value, "true or false");
   return std::move(formula.expr);
@@ -129,7 +131,7 @@ Value from_expr(ExprPtr expr, Sort sort, Location location) {
 
 std::size_t length_of(const Value& collection) {
   if (const auto* list = collection.as<List>()) return list->items.size();
-  if (const auto* type = collection.as<StateType>()) return type->domain->size();
+  if (const auto* type = collection.as<TypePtr>()) return (*type)->domain->size();
   const auto* range = collection.as<Range>();
   if (range == nullptr) mismatch(collection, "a list, a range or a type");
   return range->high < range->low ? 0 : range->high - range->low + 1;
@@ -140,7 +142,7 @@ Value item_of(const Value& collection, std::size_t position) {
   if (const auto* range = collection.as<Range>()) {
     return {static_cast<double>(range->low) + static_cast<double>(position), collection.location};
   }
-  const StateType& type = *collection.as<StateType>();
+  const StateType& type = **collection.as<TypePtr>();
   const std::string& name = type.domain->names()[position];
   const double code = (*type.codes)[position];
   if (code >= first_symbol_code) return {Symbol{name, code}, collection.location};
@@ -162,7 +164,11 @@ void flatten(const Value& value, std::vector<Value>& items) {
     items.push_back(value);
     return;
   }
-  for (const Value& item : items_of(value)) flatten(item, items);
+  if (const auto* list = value.as<List>()) {
+    for (const Value& item : list->items) flatten(item, items);
+  } else {
+    for (const Value& item : items_of(value)) flatten(item, items);
+  }
 }
 
 State state_in(const StateType& type, const Value& value, std::string_view owner) {

@@ -26,7 +26,7 @@ struct StateType {
   StateOfValue state_of;
   Sort sort;  ///< Symbol if any state is one.
 };
-using TypePtr = std::shared_ptr<const StateType>;
+using TypePtr = const StateType*;  ///< Types owns them.
 
 struct Symbol {
   std::string_view name;

@@ -24,7 +24,7 @@ void normalise_imported_row(std::span<double> row, Location location, Rows kind)
   for (double& p : row) p /= sum;
 }
 
-// Large networks have few types, which mostly come again soon.
+// Nodes with the same states share a Domain. They mostly stand near each other, so a look at the last few finds it.
 DomainPtr Draft::domain_for(std::span<const Word> states) const {
   constexpr std::size_t recent = 8;
   for (const Node& other : std::span(network_.nodes).last(std::min(recent, network_.nodes.size()))) {
@@ -55,13 +55,6 @@ void Draft::define(Word child, std::vector<Word> parents, Definition definition)
 
 void Draft::define_later(Word child, std::vector<Word> earlier, Definition definition) {
   later_.push_back({std::move(child), std::move(earlier), std::move(definition)});
-}
-
-void Draft::count_cells(const Network& slice, const Node& node, Location location) {
-  const double cells = combinations(slice, node.parents) * node.states();
-  if (cells > limits::table_cells) exceed(location, limits::table_cells, "cells in the table of {}", node.name);
-  cells_ += cells;
-  if (cells_ > limits::all_cells) exceed(location, limits::all_cells, "cells in all tables");
 }
 
 void Draft::build(const Definition& definition, const Network& slice, Node& node) {
@@ -105,7 +98,10 @@ void Draft::apply(std::span<const Family> families, const NameIndex& index, Netw
         if (std::ranges::count(node.parents, id) > 0) fail(parent.location, "{} is listed twice", parent.text);
         node.parents.push_back(id);
       }
-      if (family.definition.is_full_table) count_cells(slice, node, family.child.location);
+      if (family.definition.is_full_table) {
+        cells_.spend(combinations(slice, node.parents) * node.states(), family.child.location,
+                     "cells in the table of {}", node.name);
+      }
       resolved.emplace_back(&family, &node);
     });
   }

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "compiler/ir/cell_budget.h"
 #include "compiler/ir/network.h"
 
 namespace qbn {
@@ -50,7 +51,6 @@ class Draft {
   };
 
   [[nodiscard]] DomainPtr domain_for(std::span<const Word> states) const;
-  void count_cells(const Network& slice, const Node& node, Location location);
   void build(const Definition& definition, const Network& slice, Node& node);
   void apply(std::span<const Family> families, const NameIndex& index, Network& slice, bool is_later);
 
@@ -59,7 +59,7 @@ class Draft {
   std::vector<std::string> ids_;
   std::vector<Family> families_;
   std::vector<Family> later_;
-  double cells_ = 0;
+  CellBudget cells_;
 };
 
 /// The numbers have the last parent fastest, and the child either faster still or slowest.

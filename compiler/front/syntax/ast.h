@@ -1,7 +1,12 @@
-// The syntax tree of a model file. ANTLR stays behind `parse.h`.
+// The syntax tree of a model file. A file may have millions of expressions, so they own nothing: their parts lie in an
+// Arena, and their text there or in the Source.
 #pragma once
 
 #include <array>
+#include <deque>
+#include <memory>
+#include <memory_resource>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -53,6 +58,18 @@ constexpr std::array<OperatorInfo, 16> operators{{
     {"%", 7},
 }};
 
+constexpr int precedence_of(Operator op) { return operators[static_cast<std::size_t>(op)].precedence; }
+
+using Arena = std::pmr::monotonic_buffer_resource;
+
+/// Moves items to an arena.
+template <class T>
+std::span<T> keep(const std::vector<T>& items, Arena& arena) {
+  if (items.empty()) return {};
+  T* kept = std::pmr::polymorphic_allocator<T>(&arena).allocate(items.size());
+  return {kept, std::uninitialized_copy(items.begin(), items.end(), kept)};
+}
+
 struct Statement;
 
 struct Expression {
@@ -63,7 +80,7 @@ struct Expression {
     Not,          ///< operand
     Negate,       ///< operand
     Previous,     ///< operand
-    Chain,        ///< operands joined by `operators` of one precedence
+    Chain,        ///< operands, `joined_by` operators of one precedence; or one name in brackets
     Conditional,  ///< condition, then, else
     Call,         ///< `text`(operands), of which the last `controllers` follow `unless`
     Index,        ///< the first operand, subscripted by the rest
@@ -73,18 +90,20 @@ struct Expression {
     Record,       ///< keys and values in turn, or one of each and then clauses
     For,          ///< a clause: `text` in operand
     Filter,       ///< a clause: operand
-    Table,        ///< parents, and `rows`
+    Table,        ///< parents, and the rows in `table->body`
   };
 
   Kind kind = Kind::Number;
   bool quoted = false;
+  Operator joined_by = Operator::Weight;  ///< In a Chain, to the operand before this one.
   std::uint32_t controllers = 0;
   Location location;
-  double number = 0;
-  std::string text;
-  std::vector<Expression> operands;
-  std::vector<Operator> operators;
-  std::vector<Statement> rows;
+  union {
+    double number = 0;
+    const Statement* table;
+  };
+  std::string_view text;
+  std::span<Expression> operands;
 
   /// For a List, Set or Record.
   [[nodiscard]] bool has_clauses() const {
@@ -93,7 +112,7 @@ struct Expression {
 };
 
 struct Name {
-  std::string text;
+  std::string_view text;
   Location location;
 };
 
@@ -122,19 +141,22 @@ struct Statement {
 
   Kind kind = Kind::Broken;
   bool is_function = false;
+  /// For a Row, over all uses of its table. The Evaluator keeps it here, since a table may have millions of rows.
+  mutable enum class Reach : std::uint8_t { NotRun, Unreached, Reached } reach = Reach::NotRun;
   Location location;
   Name name;
-  std::vector<Name> parameters;
-  std::vector<Expression> indices;
-  std::vector<Expression> expressions;
-  std::vector<Statement> body;
-  std::vector<Statement> otherwise;
+  std::span<const Name> parameters;
+  std::span<const Expression> indices;
+  std::span<const Expression> expressions;
+  std::span<const Statement> body;
+  std::span<const Statement> otherwise;
 };
 
 struct File {
-  std::vector<Statement> statements;
+  std::unique_ptr<Arena> arena = std::make_unique<Arena>();
+  std::deque<Statement> statements;
   /// What broken statements may have declared. Uses of these are not reported as further errors.
-  std::vector<std::string> broken_names;
+  std::vector<std::string_view> broken_names;
 };
 
 }  // namespace qbn::ast

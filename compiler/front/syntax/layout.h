@@ -1,51 +1,47 @@
-// From bytes to the tokens that the parser wants: every statement and row ends in an END token,
-// bodies are balanced, and newlines inside other brackets are gone.
+// Turns the lexer's tokens into those that the parser wants: every statement and row ends in an End, the braces of a
+// body are told from those of a set and are balanced, and newlines inside other brackets are gone.
 #pragma once
 
-#include <antlr4-runtime.h>
-
-#include <functional>
-
+#include "compiler/front/syntax/lexer.h"
 #include "compiler/support/error.h"
 
-namespace qbn {
+namespace qbn::syntax {
 
-/// Gives the lexer bytes, so that a token's position is its offset and no text is copied.
-class ByteStream final : public antlr4::CharStream {
+class Layout {
  public:
-  ByteStream(std::string_view text, std::size_t start) : text_(text), position_(start) {}
+  Layout(const Source& source, std::size_t offset, Report& report);
 
-  void consume() override { ++position_; }
-  std::size_t LA(ssize_t ahead) override {  // NOLINT(readability-identifier-naming)
-    const std::size_t at = position_ + ahead - (ahead > 0 ? 1 : 0);
-    return at < text_.size() ? static_cast<unsigned char>(text_[at]) : antlr4::IntStream::EOF;
-  }
-  ssize_t mark() override { return -1; }
-  void release(ssize_t /*marker*/) override {}
-  std::size_t index() override { return position_; }
-  void seek(std::size_t position) override { position_ = position; }
-  std::size_t size() override { return text_.size(); }
-  [[nodiscard]] std::string getSourceName() const override { return {}; }
-  std::string getText(const antlr4::misc::Interval& interval) override {
-    return std::string(text_.substr(interval.a, interval.length()));
-  }
-  [[nodiscard]] std::string toString() const override { return std::string(text_); }
+  [[nodiscard]] bool finished() const { return finished_; }
+  /// The next line with its bodies, and then an EndOfText. They last until the next call.
+  std::span<const Token> next_line() { return read(false); }
+  /// All remaining lines, and then an EndOfText.
+  std::span<const Token> rest() { return read(true); }
 
  private:
-  std::string_view text_;
-  std::size_t position_;
+  struct Bracket {
+    Token token;
+    bool after_if;  ///< It is the body of an `if`, so `else {` may follow it.
+  };
+
+  std::span<const Token> read(bool to_the_end);
+  void take_newline(Token token);
+  void take(Token token);
+  void open(Token& token);
+  void close_curly(Token& token);
+  void finish();
+  void insert(Token::Kind kind, std::uint32_t offset) { out_.push_back({.kind = kind, .offset = offset}); }
+  [[nodiscard]] Token after(Token token) const { return next_token(source_.text, token.offset + token.length); }
+  [[nodiscard]] bool in_body() const { return open_.empty() || open_.back().token.kind == Token::Kind::OpenBody; }
+  [[nodiscard]] Token::Kind last_kind() const { return out_.empty() ? Token::Kind::End : out_.back().kind; }
+
+  const Source& source_;
+  Report& report_;
+  Token next_;
+  std::vector<Token> out_;
+  std::vector<Bracket> open_;
+  std::vector<Token::Kind> line_starts_;    ///< The first token of the current line, by depth.
+  std::optional<std::size_t> if_body_end_;  ///< Where in `out_` the body of an `if` last closed.
+  bool finished_ = false;
 };
 
-using Tokens = std::vector<std::unique_ptr<antlr4::Token>>;
-
-/// Gives `take` some whole statements at a time, and an EOF after them. A parse tree takes hundreds of bytes for each
-/// token, so that of a long file must never exist at once.
-void lay_out(antlr4::Lexer& lexer, const Source& source, Report& report, const std::function<void(Tokens)>& take,
-             std::size_t least_tokens);
-
-inline Location location_of(const Source& source, const antlr4::Token& token) {
-  return {&source, static_cast<std::uint32_t>(token.getStartIndex()),
-          static_cast<std::uint32_t>(token.getStopIndex() + 1 - token.getStartIndex())};
-}
-
-}  // namespace qbn
+}  // namespace qbn::syntax

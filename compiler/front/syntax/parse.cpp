@@ -1,186 +1,180 @@
-// Runs the generated parser. After an error it skips the rest of that statement or row and goes on.
 #include "compiler/front/syntax/parse.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <functional>
-#include <limits>
-#include <mutex>
-#include <optional>
-#include <utility>
+#include <unordered_map>
 
-#include "QbnLexer.h"
-#include "QbnParser.h"
 #include "compiler/front/syntax/layout.h"
-#include "compiler/front/syntax/tree_reader.h"
-#include "compiler/support/deferred_start.h"
-#include "compiler/support/limits.h"
+#include "compiler/front/syntax/skeleton.h"
 #include "compiler/support/text.h"
 #include "runtime/interrupt.h"
 
 namespace qbn {
+namespace syntax {
 namespace {
 
-class SkipLine final : public antlr4::DefaultErrorStrategy {
+using ast::Expression;
+using ast::Statement;
+
+/// Copies skeletons, and gives them the names, numbers and places of the tokens in hand.
+struct Filler {
+  const Source& source;
+  ast::Arena& arena;
+  Report& report;
+  std::vector<std::string_view>& broken_names;
+  std::span<const Token> tokens;
+
+  template <class T>
+  std::span<T> room_for(std::size_t size) {
+    return {size == 0 ? nullptr : std::pmr::polymorphic_allocator<T>(&arena).allocate(size), size};
+  }
+
+  template <class T>
+  std::span<std::remove_const_t<T>> fill_all(std::span<T> skeletons) {
+    const auto filled = room_for<std::remove_const_t<T>>(skeletons.size());
+    for (std::size_t i = 0; i < filled.size(); ++i) std::construct_at(&filled[i], fill(skeletons[i]));
+    return filled;
+  }
+
+  // A backslash keeps a quote or a backslash after it.
+  std::string_view unquote(std::string_view text) {
+    text = without_quotes(text);
+    if (text.find('\\') == std::string_view::npos) return text;
+    const std::span<char> name = room_for<char>(text.size());
+    std::size_t size = 0;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+      if (text[i] == '\\' && i + 1 < text.size() && (text[i + 1] == '"' || text[i + 1] == '\\')) ++i;
+      name[size++] = text[i];
+    }
+    return {name.data(), size};
+  }
+
+  std::string_view name_of(const Token& token) {
+    const std::string_view text(source.text.data() + token.offset, token.length);
+    if (std::ranges::any_of(text, [](unsigned char byte) { return byte >= 0x80; })) {
+      if (find_invalid_utf8(text)) fail(token.in(source), "this name is not valid UTF-8; save the file as UTF-8");
+      if (token.kind == Token::Kind::Identifier && find_non_letter(text))
+        fail(token.in(source),
+             "'{}' has a character that is no letter or digit; such a name goes in plain double quotes", text);
+    }
+    if (text == "\"\"") fail(token.in(source), "a name cannot be empty");
+    return token.kind == Token::Kind::String ? unquote(text) : text;
+  }
+
+  ast::Name fill(const ast::Name& name) {
+    if (name.location.length == 0) return {};
+    return {name_of(tokens[name.location.offset]), tokens[name.location.offset].in(source)};
+  }
+
+  Expression fill(const Expression& skeleton) {
+    using enum Expression::Kind;
+    Expression filled = skeleton;
+    filled.location = bytes_of(skeleton.location, tokens, source);
+    filled.operands = fill_all(skeleton.operands);
+    if (skeleton.kind == Table) {
+      filled.table = fill_all(std::span(skeleton.table, 1)).data();
+      return filled;
+    }
+    const Token& word = tokens[static_cast<std::size_t>(skeleton.number)];
+    if (skeleton.kind == Name || skeleton.kind == Call || skeleton.kind == Field || skeleton.kind == For)
+      filled.text = name_of(word);
+    filled.quoted = skeleton.kind == Name && word.kind == Token::Kind::String;
+    const std::optional<double> value = skeleton.kind == Number ? parse_number(word.in(source).text()) : 0;
+    if (!value) fail(word.in(source), "this number is too large or too small to hold");
+    filled.number = *value;
+    return filled;
+  }
+
+  /// A row, or a statement that is part of another. A fault breaks the line that it is in.
+  Statement fill(const Statement& skeleton, bool has_lines = false) {
+    Statement filled = skeleton;
+    filled.location = bytes_of(skeleton.location, tokens, source);
+    filled.name = fill(skeleton.name);
+    filled.parameters = fill_all(skeleton.parameters);
+    filled.indices = fill_all(skeleton.indices);
+    filled.expressions = fill_all(skeleton.expressions);
+    filled.body = has_lines ? fill_lines(skeleton.body) : fill_all(skeleton.body);
+    filled.otherwise = has_lines ? fill_lines(skeleton.otherwise) : fill_all(skeleton.otherwise);
+    return filled;
+  }
+
+  std::optional<Statement> fill_line(const Statement& skeleton) {
+    std::optional<Statement> filled;
+    if (!report.attempt([&] { filled = fill(skeleton, true); }))
+      broken_names.push_back(unquote(bytes_of(skeleton.name.location, tokens, source).text()));
+    return filled;
+  }
+
+  std::span<const Statement> fill_lines(std::span<const Statement> skeletons) {
+    std::vector<Statement> lines;
+    for (const Statement& skeleton : skeletons) {
+      if (const std::optional<Statement> line = fill_line(skeleton)) lines.push_back(*line);
+    }
+    return ast::keep(lines, arena);
+  }
+};
+
+/// The skeletons of the lines so far, by their token kinds.
+class Skeletons {
  public:
-  SkipLine(const Source& source, Report& report) : source_(source), report_(report) {}
+  explicit Skeletons(SkeletonParser& parser) : parser_(parser) {}
 
-  std::vector<std::string> broken_names;
-
-  // The generated code calls `recover` next, which reports once it has reached a line.
-  void reportError(antlr4::Parser* parser, const antlr4::RecognitionException& error) override {
-    if (!pending_)
-      pending_.emplace(Severity::Error, location_of(source_, *error.getOffendingToken()), message(*parser, error));
-  }
-
-  void recover(antlr4::Parser* parser, std::exception_ptr error) override {
-    const std::size_t rule = parser->getContext()->getRuleIndex();
-    if (rule != QbnParser::RuleLine && rule != QbnParser::RuleRowLine && parser->getContext()->parent != nullptr) {
-      std::rethrow_exception(error);
+  /// They last until the next call.
+  std::span<const Statement> of(std::span<const Token> tokens) {
+    // A long line seldom comes twice.
+    constexpr std::size_t longest = 1000;
+    constexpr std::size_t most_kept = 4'000'000;
+    if (tokens.size() > longest || tokens_kept_ > most_kept) {
+      passing_.release();
+      return parser_.read_line(tokens, passing_).statements;
     }
-    if (pending_) report_.add(*pending_);
-    pending_.reset();
-    skip_line(*parser, parser->getContext()->getStart()->getTokenIndex());
-  }
-
-  antlr4::Token* recoverInline(antlr4::Parser* parser) override { throw antlr4::InputMismatchException(parser); }
-
-  // Between lines, a token that starts none would otherwise end the whole body.
-  void sync(antlr4::Parser* parser) override {
-    const std::size_t rule = parser->getContext()->getRuleIndex();
-    if (rule != QbnParser::RuleFile && rule != QbnParser::RuleBlock && rule != QbnParser::RuleRows) return;
-    const antlr4::atn::ATN& atn = parser->getATN();
-    const antlr4::misc::IntervalSet& expected = atn.nextTokens(atn.states[parser->getState()]);
-    for (antlr4::Token* token = parser->getCurrentToken();
-         token->getType() != antlr4::Token::EOF && !expected.contains(token->getType());
-         token = parser->getCurrentToken()) {
-      static const std::vector<std::string> keywords{"node",     "type", "param",   "let", "observe", "query",
-                                                     "function", "kind", "network", "use", "import",  "for"};
-      report_.attempt([&] {
-        fail(location_of(source_, *token), "expected {}, found {}{}",
-             rule == QbnParser::RuleRows ? "a row" : "a statement", describe(*token),
-             suggestion(token->getText(), keywords));
-      });
-      if (rule == QbnParser::RuleRows)
-        parser->getContext()->exception = std::make_exception_ptr(antlr4::RuntimeException());
-      skip_line(*parser, token->getTokenIndex());
-    }
+    shape_.clear();
+    for (const Token& token : tokens)
+      shape_ += static_cast<char>(token.is_infix() ? ~static_cast<int>(token.op) : static_cast<int>(token.kind));
+    if (const auto known = by_shape_.find(shape_); known != by_shape_.end()) return known->second;
+    const SkeletonParser::Line line = parser_.read_line(tokens, lasting_);
+    if (line.is_sound) by_shape_.emplace(shape_, line.statements);
+    tokens_kept_ += tokens.size();
+    return line.statements;
   }
 
  private:
-  [[nodiscard]] std::string describe(const antlr4::Token& token) const {
-    const std::string_view text = location_of(source_, token).text();
-    if (token.getType() == antlr4::Token::EOF) return "the end of the file";
-    if (token.getType() == QbnParser::END && text != ";") return "the end of the line";
-    if (text.find("\u00A0") != std::string_view::npos)
-      return fmt::format("'{}', which has a no-break space where a plain one belongs", text);
-    return text == "\"" ? "a quote that is never closed" : fmt::format("'{}'", text);
-  }
-
-  std::string message(antlr4::Parser& parser, const antlr4::RecognitionException& error) const {
-    const antlr4::misc::IntervalSet expected = error.getExpectedTokens();
-    const std::string found = describe(*error.getOffendingToken());
-    const auto expects = [&](std::size_t type) { return expected.contains(type); };
-    // After looking ahead, the parser knows only what could have come before the offending token.
-    const auto* no_way = dynamic_cast<const antlr4::NoViableAltException*>(&error);
-    if (no_way != nullptr && no_way->getStartToken() != error.getOffendingToken()) return "did not expect " + found;
-    if (expects(QbnParser::NUMBER)) return "expected a value, found " + found;
-    if (expects(QbnParser::IDENTIFIER)) return "expected a name, found " + found;
-    if (expects(QbnParser::END)) return "expected the end of the statement, found " + found;
-    if (expects(QbnParser::OPEN_BODY)) return "expected '{' on this line, found " + found;
-    std::vector<std::string> options;
-    for (const ssize_t type : expected.toList()) options.push_back(parser.getVocabulary().getDisplayName(type));
-    if (options.size() > 3) return "did not expect " + found;
-    return fmt::format("expected {}, found {}", fmt::join(options, " or "), found);
-  }
-
-  void skip_line(antlr4::Parser& parser, std::size_t first) {
-    antlr4::TokenStream& tokens = *parser.getTokenStream();
-    for (int depth = 0; tokens.LA(1) != antlr4::Token::EOF;) {
-      const std::size_t type = tokens.LA(1);
-      tokens.consume();
-      depth += type == QbnParser::OPEN_BODY ? 1 : type == QbnParser::CLOSE_BODY ? -1 : 0;
-      if (type == QbnParser::END && depth <= 0) break;
-    }
-    // A declared name is the second token of its line.
-    for (std::size_t i = first; i + 1 < tokens.index(); ++i) {
-      const std::size_t before = i == first ? std::size_t{QbnParser::END} : tokens.get(i - 1)->getType();
-      if (before != QbnParser::END && before != QbnParser::OPEN_BODY) continue;
-      broken_names.push_back(unquote(location_of(source_, *tokens.get(i + 1)).text()));
-    }
-  }
-
-  const Source& source_;
-  Report& report_;
-  std::optional<Diagnostic> pending_;
+  SkeletonParser& parser_;
+  ast::Arena lasting_;
+  ast::Arena passing_;
+  std::unordered_map<std::string, std::span<const Statement>> by_shape_;
+  std::string shape_;
+  std::size_t tokens_kept_ = 0;
 };
-
-/// Chains of `else if` nest without brackets, so the layout's limit alone would not guard the stack.
-class ShallowParser final : public QbnParser {
- public:
-  ShallowParser(antlr4::TokenStream& tokens, const Source& source) : QbnParser(&tokens), source_(source) {}
-
-  void enterRule(antlr4::ParserRuleContext* context, std::size_t state, std::size_t rule) override {
-    constexpr std::size_t rules_per_level = 8;
-    if (getCurrentToken()->getType() == IF &&
-        static_cast<std::size_t>(context->depth()) > rules_per_level * limits::nesting) {
-      exceed(location_of(source_, *getCurrentToken()), rules_per_level * limits::nesting, "nested conditionals");
-    }
-    QbnParser::enterRule(context, state, rule);
-  }
-
- private:
-  const Source& source_;
-};
-
-std::mutex parsers_in_use;
-
-/// Calls `read` for each piece of the text, and returns what its broken statements may have declared.
-std::vector<std::string> parse_pieces(const Source& source, std::size_t offset, std::size_t least_tokens,
-                                      Report& report, const std::function<void(QbnParser&)>& read) {
-  start_antlr();
-  // The generated parsers share their caches, which ANTLR 4.9 does not guard in full.
-  const std::scoped_lock lock(parsers_in_use);
-  ByteStream bytes(source.text, offset);
-  QbnLexer lexer(&bytes);
-  const auto strategy = std::make_shared<SkipLine>(source, report);
-  const auto parse = [&](Tokens piece) {
-    runtime::poll();
-    antlr4::ListTokenSource laid_out(std::move(piece));
-    antlr4::CommonTokenStream tokens(&laid_out);
-    ShallowParser parser(tokens, source);
-    parser.removeErrorListeners();
-    parser.setErrorHandler(strategy);
-    parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(antlr4::atn::PredictionMode::SLL);
-    read(parser);
-  };
-  lay_out(lexer, source, report, parse, least_tokens);
-  return std::move(strategy->broken_names);
-}
 
 }  // namespace
+}  // namespace syntax
 
 ast::File parse_file(const Source& source, Report& report) {
-  constexpr std::size_t least_tokens = 2000;
   ast::File file;
-  const auto read = [&](QbnParser& parser) {
-    std::ranges::move(read_lines(source, parser.file()->line(), report, file.broken_names),
-                      std::back_inserter(file.statements));
-  };
-  std::ranges::move(parse_pieces(source, 0, least_tokens, report, read), std::back_inserter(file.broken_names));
+  syntax::Layout layout(source, 0, report);
+  syntax::SkeletonParser parser(source, report);
+  syntax::Skeletons skeletons(parser);
+  syntax::Filler filler{source, *file.arena, report, file.broken_names};
+  // Reading the clock takes about as long as a short line does.
+  constexpr std::size_t lines_between_polls = 256;
+  for (std::size_t line = 0; !layout.finished(); ++line) {
+    if (line % lines_between_polls == 0) runtime::poll();
+    filler.tokens = layout.next_line();
+    for (const ast::Statement& skeleton : skeletons.of(filler.tokens)) {
+      if (const auto statement = filler.fill_line(skeleton)) file.statements.push_back(*statement);
+    }
+  }
+  for (const syntax::Token& name : parser.broken_names())
+    file.broken_names.push_back(filler.unquote(name.in(source).text()));
   return file;
 }
 
-ast::Expression parse_expression(const Source& source, std::size_t offset) {
+ast::Expression parse_expression(const Source& source, std::size_t offset, ast::Arena& arena) {
   Report report;
-  ast::Expression expression;
-  parse_pieces(source, offset, std::numeric_limits<std::size_t>::max(), report, [&](QbnParser& parser) {
-    QbnParser::DefinitionContext* definition = parser.definition();
-    report.conclude();
-    expression = read_expression(source, *definition->expression());
-  });
-  return expression;
+  syntax::Layout layout(source, offset, report);
+  std::vector<std::string_view> unused;
+  syntax::Filler filler{source, arena, report, unused, layout.rest()};
+  return filler.fill(syntax::SkeletonParser(source, report).read_expression(filler.tokens, arena));
 }
 
 }  // namespace qbn

@@ -1,18 +1,25 @@
-// From ANTLR's parse tree to the syntax tree.
+// From ANTLR's parse tree to a skeleton; see skeleton.h.
 #pragma once
 
 #include "QbnParser.h"
-#include "compiler/front/syntax/ast.h"
-#include "compiler/support/error.h"
+#include "compiler/front/syntax/skeleton.h"
 
-namespace qbn {
+namespace qbn::syntax {
 
-std::vector<ast::Statement> read_lines(const Source& source, const std::vector<QbnParser::LineContext*>& lines,
-                                       Report& report, std::vector<std::string>& broken_names);
+/// What is being parsed. The start and stop of one of ANTLR's tokens are positions among these.
+struct Input {
+  const Source& source;
+  std::span<const Token> tokens;
 
-ast::Expression read_expression(const Source& source, QbnParser::ExpressionContext& context);
+  [[nodiscard]] const Token& token(const antlr4::Token& given) const { return tokens[given.getStartIndex()]; }
+  [[nodiscard]] Location bytes(const antlr4::Token& given) const {
+    return token(given).in(source).through(tokens[given.getStopIndex()].in(source));
+  }
+};
 
-/// A name without its quotes, in which a backslash keeps a quote or a backslash after it.
-std::string unquote(std::string_view text);
+std::span<const ast::Statement> read_lines(const Input& input, const std::vector<QbnParser::LineContext*>& lines,
+                                           ast::Arena& arena, Report& report, std::vector<Token>& broken_names);
 
-}  // namespace qbn
+ast::Expression read_expression(const Input& input, QbnParser::ExpressionContext& context, ast::Arena& arena);
+
+}  // namespace qbn::syntax

@@ -69,6 +69,7 @@ class Search {
         if (!possible && !(state_.exclude(variable, value) && state_.propagate())) return false;
       }
     }
+    state_.commit();
     return true;
   }
 

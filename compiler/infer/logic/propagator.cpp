@@ -17,6 +17,14 @@ constexpr std::uint8_t input_holds = 2;
 
 constexpr std::uint64_t bit(State state) { return std::uint64_t{1} << (state % 64); }
 
+/// Plain x86-64 has no instruction for this, and mostly a few bits are set or all of them.
+int count_bits(std::uint64_t word) {
+  if (~word == 0) return 64;
+  int count = 0;
+  for (; word != 0; word &= word - 1) ++count;
+  return count;
+}
+
 }  // namespace
 
 template <class T>
@@ -36,6 +44,12 @@ Propagator::Propagator(const FactorGraph& graph) : relations_(std::make_shared<R
   place_.push_back(first_live_ = words_.size());
   std::vector<std::pair<Variable, Arc>> arcs;
   std::vector<std::pair<Variable, Watch>> watches;
+  std::size_t literals = 0;
+  for (const Factor& factor : graph.factors) literals += factor.scope.size();
+  for (const Logic& logic : graph.logic) literals += logic.inputs.size() + 1;
+  watches.reserve(literals);
+  scopes_.reserve(literals);
+  constraints_.reserve(graph.factors.size() + graph.logic.size());
   const auto begin_constraint = [&](const Relation* relation, std::uint64_t live) {
     constraints_.push_back(
         {relation, static_cast<std::uint32_t>(scopes_.size()), 0, static_cast<std::uint32_t>(tuple_order_.size())});
@@ -62,16 +76,15 @@ Propagator::Propagator(const FactorGraph& graph) : relations_(std::make_shared<R
     for (const Variable variable : factor.scope) add_to_scope({variable, 0}, false);
     for (std::size_t t = 0; t < relation->count && relation->supports.empty(); ++t) tuple_order_.push_back(t);
   }
-  queued_.assign(constraints_.size(), waiting);
+  wakes_.assign(constraints_.size(), {.queued = waiting});
   for (const Logic& logic : graph.logic) {
     begin_constraint(nullptr, 1);
     constraints_.back().at_most_one = logic.at_most_one;
     constraints_.back().has_output = logic.output.has_value();
     for (const Literal input : logic.inputs) add_to_scope(input, true);
     if (logic.output) add_to_scope(*logic.output, false);
-    queued_.push_back(std::ranges::any_of(logic.inputs, [&](Literal input) { return truth(input) == Truth::True; })
-                          ? input_holds
-                          : waiting);
+    const bool holds = std::ranges::any_of(logic.inputs, [&](Literal input) { return truth(input) == Truth::True; });
+    wakes_.push_back({.queued = holds ? input_holds : waiting});
   }
   arcs_ = {graph.sizes.size(), arcs};
   watches_ = {graph.sizes.size(), watches};
@@ -93,11 +106,33 @@ State Propagator::first(Variable variable, State from) const {
 }
 
 void Propagator::undo(Mark mark) {
-  for (const std::uint32_t id : queue_) queued_[id] = 0;
+  for (const std::uint32_t id : queue_) wakes_[id].queued = 0;
   queue_.clear();
   changed_.clear();
   work += trail_.size() - mark;
   for (; trail_.size() > mark; trail_.pop_back()) words_[trail_.back().first] = trail_.back().second;
+}
+
+void Propagator::commit() {
+  trail_.clear();
+  for (std::uint32_t id = 0; id < constraints_.size(); ++id) {
+    Constraint& constraint = constraints_[id];
+    if (is_table(id) || !is_open(id)) continue;
+    Literal* const first = scopes_.data() + constraint.scope;
+    Literal* const output = first + constraint.arity - (constraint.has_output ? 1 : 0);
+    Literal* end = std::remove_if(first, output, [&](Literal input) { return truth(input) == Truth::False; });
+    if (constraint.has_output) *end++ = *output;
+    constraint.arity = end - first;
+  }
+  std::uint32_t kept = 0;
+  for (Variable variable = 0; variable + 1 < std::ssize(place_); ++variable) {
+    const std::span<const Watch> own = watches(variable);
+    watches_.starts[variable] = kept;
+    for (const Watch watch : own) {
+      if (is_open(watch.constraint)) watches_.items[kept++] = watch;
+    }
+  }
+  watches_.starts[place_.size() - 1] = kept;
 }
 
 bool Propagator::close(std::uint32_t id) {
@@ -112,31 +147,43 @@ bool Propagator::narrow(Variable variable, const std::uint64_t* kept, std::uint3
   for (std::uint32_t w = 0; w < word_count(variable); ++w) {
     const std::uint64_t lost = words_[place + 1 + w] & ~kept[w];
     if (lost == 0) continue;
-    // Plain x86-64 cannot count bits, and mostly a few go or all of them.
-    if (~lost == 0) {
-      left -= 64;
-    } else {
-      for (std::uint64_t rest = lost; rest != 0; rest &= rest - 1) --left;
-    }
+    left -= count_bits(lost);
     set(place + 1 + w, words_[place + 1 + w] ^ lost);
   }
   if (left == words_[place]) return true;
   set(place, left);
   if (left == 0) return false;
-  if (!arcs(variable).empty()) changed_.push_back(variable);
-  for (const auto& [id, is_input, states] : watches(variable)) {
-    // Logic cares only when a literal is decided.
-    const Truth now = truth_in(words_[place + 1], states);
-    if ((states != 0 && now == truth_in(before, states)) || id == cause || !is_open(id)) continue;
-    if (queued_[id] == 0) queue_.push_back(id);
-    queued_[id] = std::max(queued_[id], is_input && now == Truth::True ? input_holds : waiting);
-  }
+  wake(variable, before, cause);
   return true;
 }
 
+// `before` is the variable's first word before it was narrowed.
+void Propagator::wake(Variable variable, std::uint64_t before, std::uint32_t cause) {
+  if (!arcs(variable).empty()) changed_.push_back(variable);
+  const std::uint64_t left = words_[place_[variable] + 1];
+  for (const auto& [id, is_input, states] : watches(variable)) {
+    // Logic cares only when a literal is decided.
+    const Truth now = truth_in(left, states);
+    if ((states != 0 && now == truth_in(before, states)) || id == cause) continue;
+    auto& [watched, queued] = wakes_[id];
+    const bool is_watched = watched[0] == Wake::any || watched[0] == variable || watched[1] == variable;
+    if ((is_input && now == Truth::False && !is_watched) || !is_open(id)) continue;
+    if (queued == 0) queue_.push_back(id);
+    queued = std::max(queued, is_input && now == Truth::True ? input_holds : waiting);
+  }
+}
+
+// This is `narrow` for the single word that a literal's variable has.
 bool Propagator::make(Literal literal, bool holds, std::uint32_t cause) {
-  const std::uint64_t kept = holds ? literal.states : ~literal.states;
-  return narrow(literal.variable, &kept, cause);
+  const std::uint32_t place = place_[literal.variable];
+  const std::uint64_t before = words_[place + 1];
+  const std::uint64_t lost = before & (holds ? ~literal.states : literal.states);
+  if (lost == 0) return true;
+  set(place + 1, before ^ lost);
+  set(place, words_[place] - count_bits(lost));
+  if (lost == before) return false;
+  wake(literal.variable, before, cause);
+  return true;
 }
 
 bool Propagator::fix(Variable variable, State state) {
@@ -160,7 +207,7 @@ bool Propagator::propagate() {
       continue;
     }
     const std::uint32_t id = queue_[next++];
-    const bool some_input_holds = std::exchange(queued_[id], 0) == input_holds;
+    const bool some_input_holds = std::exchange(wakes_[id].queued, 0) == input_holds;
     const Constraint& constraint = constraints_[id];
     if (!is_open(id)) continue;
     const bool possible = constraint.relation != nullptr
@@ -185,7 +232,8 @@ bool Propagator::follow_arcs(Variable variable) {
   return true;
 }
 
-// An input that comes true says so when it wakes this, so the scan can stop at two open ones.
+// An input that comes true says so through `some_input_holds`. So the scan only looks for open inputs: one keeps an
+// open output open, and with two a true output forces nothing. Those stay open when search goes back, and are watched.
 bool Propagator::filter_any(std::uint32_t id, bool some_input_holds) {
   const bool has_output = constraints_[id].has_output;
   const std::span<const Literal> inputs = scope(id).first(constraints_[id].arity - (has_output ? 1 : 0));
@@ -199,7 +247,10 @@ bool Propagator::filter_any(std::uint32_t id, bool some_input_holds) {
   const Literal* open = nullptr;
   for (const Literal& input : inputs) {
     if (truth(input) == Truth::False) continue;
-    if (open != nullptr || output == Truth::Open) return true;
+    if (open != nullptr || output == Truth::Open) {
+      wakes_[id].watched = {input.variable, (open != nullptr ? *open : input).variable};
+      return true;
+    }
     open = &input;
   }
   return open == nullptr ? conclude(false) : close(id) && make(*open, true, id);
@@ -288,6 +339,8 @@ bool Propagator::filter_by_scan(std::uint32_t id) {
   std::uint64_t live = words_[first_live_ + id];
   std::uint64_t valid = 0;
   const auto [begin, end] = tuples_with_prefix(id);
+  // A scan of the live tuples also shortens later scans, so the range must be several times smaller to win.
+  // Testing a tuple takes about a quarter as long as a change, which is the unit of `work`.
   if (4 * (end - begin) < live) {
     work += (end - begin) / 4;
     for (std::size_t t = begin; t < end; ++t) valid += note_if_valid(t) ? 1 : 0;

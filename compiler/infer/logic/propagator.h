@@ -41,6 +41,8 @@ class Propagator {
 
   [[nodiscard]] Mark mark() const { return trail_.size(); }
   void undo(Mark mark);
+  /// Makes the changes so far permanent, after `propagate`, and drops what they have decided from watches and scopes.
+  void commit();
 
   /// A constraint on just two small variables. It has no more to say once either is fixed.
   struct Arc {
@@ -77,6 +79,14 @@ class Propagator {
     bool has_output = false;
   };
 
+  /// Whether to filter a constraint again. It is apart from Constraint because `narrow` reads little else.
+  struct Wake {
+    static constexpr Variable any = -1;
+    /// As the watched literals of SAT solvers: while these inputs of an OR can hold, others may fail unnoticed.
+    std::array<Variable, 2> watched{any, any};
+    std::uint8_t queued = 0;
+  };
+
   template <class T>
   struct ByVariable {
     std::vector<T> items;
@@ -97,6 +107,7 @@ class Propagator {
     words_[word] = value;
   }
   bool close(std::uint32_t id);
+  void wake(Variable variable, std::uint64_t before, std::uint32_t cause);
   /// Keeps the variable's states that are also in `kept`, which has as many words.
   bool narrow(Variable variable, const std::uint64_t* kept, std::uint32_t cause);
   bool make(Literal literal, bool holds, std::uint32_t cause);
@@ -124,7 +135,7 @@ class Propagator {
   std::uint32_t first_live_ = 0;
   std::vector<std::pair<std::uint32_t, std::uint64_t>> trail_;
   std::vector<std::uint32_t> queue_;
-  std::vector<std::uint8_t> queued_;
+  std::vector<Wake> wakes_;
   std::vector<Variable> changed_;  ///< Whose arcs have yet to be followed.
   std::vector<std::uint64_t> scratch_;
   bool consistent_ = true;
