@@ -40,18 +40,17 @@ target_link_libraries(qbn_front PUBLIC qbn_syntax qbn_logic qbn::csv PRIVATE qbn
 qbn_layer(learn STATIC learn)
 target_link_libraries(qbn_learn PUBLIC qbn_infer qbn_front)
 
-# As objects, so that a shared library gets all of them.
+# As objects, so that a shared library gets all of them. It implements the public headers, and hides the layers below.
 qbn_layer(driver OBJECT driver)
-target_link_libraries(qbn_driver PUBLIC qbn_learn)
+target_link_libraries(qbn_driver PUBLIC qbn_support PRIVATE qbn_learn qbn::rapidjson)
 
-qbn_layer(cli STATIC apps/cli)
-get_target_property(sources qbn_cli SOURCES)
-list(FILTER sources EXCLUDE REGEX /main.cpp$)
-set_target_properties(qbn_cli PROPERTIES SOURCES "${sources}")
-target_link_libraries(qbn_cli PUBLIC qbn_learn PRIVATE qbn::rapidjson)
+# These see only the public headers and support/. The driver joins them when a program is linked.
+qbn_layer(cli OBJECT apps/cli)
+target_compile_definitions(qbn_cli PRIVATE QBN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(qbn_cli PRIVATE qbn_support Boost::program_options)
 
 qbn_layer(c OBJECT apps/c)
-target_link_libraries(qbn_c PUBLIC qbn_cli)
+target_link_libraries(qbn_c PRIVATE qbn_support)
 
 # It exports only our own names, so that another LLVM in the process never meets this one.
 add_library(qbn SHARED)
@@ -64,11 +63,10 @@ target_link_options(qbn PRIVATE
 set_target_properties(qbn PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
-add_executable(qbnc apps/cli/main.cpp)
+add_executable(qbnc)
 add_executable(qbn::qbnc ALIAS qbnc)
 set_target_properties(qbnc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} POSITION_INDEPENDENT_CODE OFF)
-target_compile_definitions(qbnc PRIVATE QBN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(qbnc PRIVATE qbn_driver qbn_cli Boost::program_options)
+target_link_libraries(qbnc PRIVATE qbn_cli qbn_driver)
 # Relocations, shared libraries and constructors would each take longer than a small model does.
 target_link_options(qbnc PRIVATE -no-pie -static-libstdc++ -static-libgcc
   LINKER:--gc-sections,--as-needed,-T,${PROJECT_SOURCE_DIR}/cmake/deferred_start.ld)

@@ -13,6 +13,7 @@
 #include <nanobind/stl/vector.h>
 #include <qbn/qbn.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <optional>
@@ -119,7 +120,7 @@ class Marginals {
   std::vector<std::vector<nb::object>> keys_;
 };
 
-void set_table(Request& request, std::vector<NodeId> nodes, const std::vector<Array<State>>& columns, std::size_t rows,
+void set_table(Options& options, std::vector<NodeId> nodes, const std::vector<Array<State>>& columns, std::size_t rows,
                std::vector<std::size_t> starts, std::uint64_t first_row, std::vector<std::vector<State>> sets) {
   CaseTable table{.nodes = std::move(nodes),
                   .rows = rows,
@@ -133,60 +134,51 @@ void set_table(Request& request, std::vector<NodeId> nodes, const std::vector<Ar
   for (std::size_t r = 0; r < rows; ++r) {
     for (std::size_t c = 0; c < columns.size(); ++c) table.cells[r * columns.size() + c] = columns[c].data()[r];
   }
-  request.table = std::make_shared<const CaseTable>(std::move(table));
+  options.request.table = std::make_shared<const CaseTable>(std::move(table));
 }
 
-void bind_requests(nb::module_& m) {
-  nb::enum_<Engine>(m, "Engine")
-      .value("auto", Engine::Auto)
-      .value("interpreter", Engine::Interpreter)
-      .value("jit", Engine::Jit);
-  nb::enum_<Method>(m, "Method")
-      .value("exact", Method::Exact)
-      .value("ancestral", Method::Ancestral)
-      .value("weighted", Method::Weighted)
-      .value("gibbs", Method::Gibbs)
-      .value("neural", Method::Neural)
-      .value("neural_weighted", Method::NeuralWeighted)
-      .value("policy", Method::Policy);
-  nb::class_<NeuralParameters>(m, "NeuralParameters")
-      .def_rw("beta", &NeuralParameters::beta)
-      .def_rw("gamma", &NeuralParameters::gamma)
-      .def_rw("epsilon", &NeuralParameters::epsilon)
-      .def_rw("random_order", &NeuralParameters::random_order);
-  nb::class_<Request>(m, "Request")
+void bind_options(nb::module_& m) {
+  using Kind = Option::Values::Kind;
+  nb::enum_<Kind>(m, "Kind")
+      .value("SWITCH", Kind::Switch)
+      .value("TEXT", Kind::Text)
+      .value("LIST", Kind::List)
+      .value("CHOICE", Kind::Choice)
+      .value("WHOLE", Kind::Whole)
+      .value("REAL", Kind::Real)
+      .value("SIZE", Kind::Size);
+  nb::class_<Option>(m, "Option")
+      .def_ro("name", &Option::name)
+      .def_prop_ro("kind", [](const Option& self) { return self.values.kind; })
+      .def_prop_ro("least", [](const Option& self) { return self.values.least; })
+      .def_prop_ro("most", [](const Option& self) { return self.values.most; })
+      .def_prop_ro("choices", [](const Option& self) {
+        return std::vector(self.values.choices.begin(), self.values.choices.end());
+      });
+  // By the name of a command or of a question, less the command line's own.
+  m.def("options_by_call", [] {
+    std::map<std::string_view, std::vector<Option>> calls;
+    const std::vector<QuestionInfo> questions = all_questions();
+    for (const Option& option : all_options()) {
+      if (option.part == Option::Part::Program) continue;
+      for (std::size_t i = 0; i < command_names.size(); ++i) {
+        if (option.is_for(static_cast<Command>(i))) calls[command_names.at(i)].push_back(option);
+      }
+      for (const QuestionInfo& question : questions) {
+        if (std::ranges::count(question.options, option.name) > 0) calls[question.name].push_back(option);
+      }
+    }
+    return calls;
+  });
+  nb::class_<Options>(m, "Request")
       .def(
           "__init__",
-          [](Request* self, std::function<void(double)> progress) {
-            new (self) Request{.progress = interruptible(std::move(progress))};
+          [](Options* self, std::function<void(double)> progress) {
+            new (self) Options{{.threads = core_count(), .progress = interruptible(std::move(progress))}};
           },
           nb::arg("progress").none())
-      .def_rw("queries", &Request::queries)
-      .def_rw("only", &Request::only)
-      .def_rw("data", &Request::data)
-      .def_rw("encoding", &Request::encoding)
-      .def_rw("keep", &Request::keep)
-      .def_rw("by", &Request::by)
-      .def_rw("given", &Request::given)
-      .def_rw("steps", &Request::steps)
-      .def_rw("method", &Request::method)
-      .def_rw("samples", &Request::samples)
-      .def_rw("cycles", &Request::cycles)
-      .def_rw("limit", &Request::limit)
-      .def_rw("top", &Request::top)
-      .def_rw("trials", &Request::trials)
-      .def_rw("until", &Request::until)
-      .def_rw("seed", &Request::seed)
-      .def_rw("chains", &Request::chains)
-      .def_rw("neural", &Request::neural)
-      .def_rw("memory", &Request::memory)
-      .def_rw("engine", &Request::engine)
-      .def_rw("threads", &Request::threads)
+      .def("set", &Options::set)
       .def("set_table", set_table);
-  nb::class_<FitOptions>(m, "FitOptions")
-      .def(nb::init<bool, double, std::optional<int>, int, double, int, std::string>(), nb::arg("refit"),
-           nb::arg("prior"), nb::arg("starts").none(), nb::arg("rounds"), nb::arg("tolerance"), nb::arg("folds"),
-           nb::arg("target"));
 }
 
 void bind_answers(nb::module_& m) {
@@ -224,7 +216,8 @@ void bind_answers(nb::module_& m) {
       .def_ro("lists", &Answer::lists)
       .def_ro("notes", &Answer::notes);
   nb::class_<AnswerStream>(m, "AnswerStream")
-      .def(nb::init<Model, Request>())
+      .def("__init__", [](AnswerStream* self, const Model& model,
+                          const Options& given) { new (self) AnswerStream(model, given.request); })
       .def("next", &AnswerStream::next, nb::call_guard<nb::gil_scoped_release>());
   nb::class_<Fit>(m, "Fit")
       .def_ro("model", &Fit::model)
@@ -314,8 +307,8 @@ void bind_compiled(nb::module_& m) {
       });
   nb::class_<Controller>(m, "Controller")
       .def("__init__",
-           [](Controller* self, const Model& model, const Request& request) {
-             released(model, [&](const Model& own) { new (self) Controller(own, request); });
+           [](Controller* self, const Model& model, const Options& given) {
+             released(model, [&](const Model& own) { new (self) Controller(own, given.request); });
            })
       .def("action", &Controller::action)
       .def("sensors", &Controller::sensors)
@@ -329,38 +322,37 @@ void bind_compiled(nb::module_& m) {
 }
 
 void bind_functions(nb::module_& m) {
-  m.def("ask", [](const Model& model, const Request& request) {
-    return released(model, [&](const Model& own) { return ask(own, request); });
+  m.def("ask", [](const Model& model, const Options& given) {
+    return released(model, [&](const Model& own) { return ask(own, given.request); });
   });
-  m.def("fit", [](const Model& model, const Request& request, const FitOptions& options) {
-    return released(model, [&](const Model& own) { return fit(own, request, options); });
+  m.def("fit", [](const Model& model, const Options& given) {
+    return released(model, [&](const Model& own) { return fit(own, given.request, given.learning); });
   });
-  m.def("fit_by_parts",
-        [](const Model& model, const nb::callable& sum, const Request& request, const FitOptions& options) {
-          const CountSum counts = [&](std::span<const double> parameters) {
-            const nb::gil_scoped_acquire held;
-            return to_vector(nb::cast<Array<double>>(sum(to_array({parameters.begin(), parameters.end()}))));
-          };
-          return released(model, [&](const Model& own) { return fit(own, counts, request, options); });
-        });
-  m.def("expected_counts",
-        [](const Model& model, const Array<double>& parameters, const Request& request, const FitOptions& options) {
-          return to_array(released(
-              model, [&](const Model& own) { return expected_counts(own, to_vector(parameters), request, options); }));
-        });
+  m.def("fit_by_parts", [](const Model& model, const nb::callable& sum, const Options& given) {
+    const CountSum counts = [&](std::span<const double> parameters) {
+      const nb::gil_scoped_acquire held;
+      return to_vector(nb::cast<Array<double>>(sum(to_array({parameters.begin(), parameters.end()}))));
+    };
+    return released(model, [&](const Model& own) { return fit(own, counts, given.request, given.learning); });
+  });
+  m.def("expected_counts", [](const Model& model, const Array<double>& parameters, const Options& given) {
+    return to_array(released(model, [&](const Model& own) {
+      return expected_counts(own, to_vector(parameters), given.request, given.learning);
+    }));
+  });
   m.def("with_parameters", [](const Model& model, const Array<double>& parameters, bool refit) {
     return released(model, [&](const Model& own) { return with_parameters(own, to_vector(parameters), {refit}); });
   });
   m.def("check", [](const Model& model, bool restricted) {
     return released(model, [&](const Model& own) { return check(own, restricted, interruptible()); });
   });
-  m.def("test_assertions", [](const Model& model, const Request& request) {
-    return released(model, [&](const Model& own) { return test_assertions(own, request); });
+  m.def("test_assertions", [](const Model& model, const Options& given) {
+    return released(model, [&](const Model& own) { return test_assertions(own, given.request); });
   });
   m.def(
       "draw",
-      [](const Model& model, bool svg, const Request& request, std::optional<std::uint64_t> solution) {
-        return released(model, [&](const Model& own) { return draw(own, svg, request, solution); });
+      [](const Model& model, bool svg, const Options& given, std::optional<std::uint64_t> solution) {
+        return released(model, [&](const Model& own) { return draw(own, svg, given.request, solution); });
       },
       nb::arg("model"), nb::arg("svg"), nb::arg("request"), nb::arg("solution").none());
 }
@@ -370,7 +362,7 @@ void bind_functions(nb::module_& m) {
 NB_MODULE(_core, m) {  // NOLINT(performance-unnecessary-value-param)
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
-  bind_requests(m);
+  bind_options(m);
   bind_model(m);
   bind_answers(m);
   bind_compiled(m);

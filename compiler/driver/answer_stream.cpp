@@ -1,4 +1,4 @@
-// The questions push their lines, so a thread holds one's place between the pieces that are pulled.
+// `ask` pushes its pieces to a callback. To let them be pulled instead, it runs on a thread that waits after each.
 #include <qbn/ask.h>
 
 #include <condition_variable>

@@ -4,19 +4,24 @@
 #include <functional>
 
 #include "compiler/driver/collector.h"
-#include "compiler/driver/model_data.h"
+#include "compiler/driver/question.h"
+#include "compiler/driver/writers/writer.h"
 #include "compiler/support/text.h"
 
 namespace qbn {
 namespace {
 
-void ask_for(const Model& model, const Request& request, std::function<void(Answer&)> take) {
-  Collector collector(std::move(take));
-  const auto work = [&] { answer(network_of(model), request, collector, ModelData::of(model).kernels); };
-  watched(request.progress, [&] { collector.collect(work); }, collector.share);
+void answer_model(Model model, const Request& request, WatchedAnswers& answers) {
+  const auto kernels = ModelData::of(model).kernels;
+  watched(request.progress, [&] { answer(take_network(std::move(model)), request, answers, kernels); }, answers.share);
 }
 
-/// Growing by steps would copy a large table again and again, and small pages would take a third of the time.
+void collect_answers(const Model& model, const Request& request, std::function<void(Answer&)> take) {
+  Collector collector(std::move(take));
+  collector.collect([&] { answer_model(model, request, collector); });
+}
+
+/// Reserves a large table at once, in huge pages: faults on small ones would take a third of the time.
 void make_room(std::vector<double>& values, std::size_t size) {
   if (values.capacity() >= size) return;
   values.reserve(size);
@@ -72,7 +77,7 @@ const std::string& Answer::text(std::string_view name, std::size_t line) const {
 
 std::vector<Answer> ask(const Model& model, const Request& request) {
   std::vector<Answer> answers;
-  ask_for(model, request, [&](Answer& piece) {
+  collect_answers(model, request, [&](Answer& piece) {
     append(piece, answers);
     if (request.table) make_room(answers.back().values, request.table->rows * answers.back().columns->values);
   });
@@ -80,7 +85,12 @@ std::vector<Answer> ask(const Model& model, const Request& request) {
 }
 
 void ask(const Model& model, const Request& request, const std::function<void(const Answer&)>& take) {
-  ask_for(model, request, take);
+  collect_answers(model, request, take);
+}
+
+void ask(Model model, const Request& request, const Output& output) {
+  Writer writer(output);
+  answer_model(std::move(model), request, writer);
 }
 
 }  // namespace qbn

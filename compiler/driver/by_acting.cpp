@@ -1,4 +1,6 @@
 // `plan` and `simulate`.
+#include "compiler/driver/by_acting.h"
+
 #include <algorithm>
 #include <array>
 
@@ -12,17 +14,20 @@ namespace {
 
 using decision::Pomdp;
 
-/// With the belief that it leads to.
-std::vector<decision::Step> read_history(const Question& question, const Pomdp& pomdp, decision::Belief& belief) {
+Pomdp pomdp_for(Question& question) {
+  if (question.method == Method::Neural) question.heading.remark = neural_remark;
+  return {question.network, ending_of(question.request, question.network)};
+}
+
+History read_history(const Question& question, const Pomdp& pomdp) {
   if (has_sequences(question.request)) wrong_call("plan takes one history; leave out --by");
   const Agent& agent = pomdp.agent;
-  std::vector<decision::Step> history;
-  belief = {{pomdp.before_start(), 1}};
+  History history(pomdp);
   const decision::Step blank{unobserved, std::vector(agent.sensors.size(), unobserved)};
   if (has_data(question.request)) {
     CaseReader reader(question.request, question.network);
     for (CaseBlock block; reader.read(block, 1);) {
-      decision::Step& step = history.emplace_back(blank);
+      decision::Step step = blank;
       const Source place{reader.path(), {}, block.lines[0]};
       for (std::size_t c = 0; c < reader.nodes().size(); ++c) {
         const NodeId node = reader.nodes()[c];
@@ -37,25 +42,30 @@ std::vector<decision::Step> read_history(const Question& question, const Pomdp& 
                question.network.nodes[node].name);
         }
       }
-      belief = pomdp.follow(belief, step, whole(place));
+      history.add(std::move(step), whole(place));
     }
   }
-  if (history.empty()) belief = pomdp.update(belief, history.emplace_back(blank), decision::Reading::AsTrialGoesOn);
-  if (belief.empty()) throw Error(Status::Impossible, {}, "acting is impossible: every trial ends at its start");
+  if (history.steps.empty())
+    history.belief = pomdp.update(history.belief, history.steps.emplace_back(blank), decision::Reading::AsTrialGoesOn);
+  if (history.belief.empty())
+    throw Error(Status::Impossible, {}, "acting is impossible: every trial ends at its start");
   return history;
 }
 
-void plan(Question& question, const Pomdp& pomdp) {
-  decision::Belief belief;
-  const std::vector<decision::Step> history = read_history(question, pomdp, belief);
-  const bool is_okus = question.method != Method::Policy;
-  const decision::Decision decision = make_policies(question.request, pomdp, {belief})()->decide(
-      {history, pomdp.allowed(belief), question.request.seed, is_okus});
+}  // namespace
+
+void answer_plan(Question& question) {
+  const Pomdp pomdp = pomdp_for(question);
+  const History history = read_history(question, pomdp);
+  // Oku's methods infer the actions, and so have their posterior and a likeliest sequence to show.
+  const bool infers = question.method != Method::Policy;
+  const decision::Decision decision = make_policies(question.request, pomdp, {history.belief})()->decide(
+      history.situation(question.request.seed, infers));
   const Domain& actions = *question.network.nodes[pomdp.agent.action].domain;
   Heading& heading = question.heading;
   heading.texts = {"action"};
   heading.nodes = {pomdp.agent.action};
-  if (is_okus) {
+  if (infers) {
     heading.body = Heading::Body::Marginals;
     heading.list = "sequence";
     if (!decision.sequence_is_best)
@@ -70,7 +80,8 @@ void plan(Question& question, const Pomdp& pomdp) {
       {.values = decision.marginals, .texts = {&actions.name(decision.action), 1}, .list = sequence});
 }
 
-void simulate(Question& question, const Pomdp& pomdp) {
+void answer_simulate(Question& question) {
+  const Pomdp pomdp = pomdp_for(question);
   const Request& request = question.request;
   if (has_data(request)) wrong_call("simulate makes its own history; --data is for plan");
   const Stopwatch watch;
@@ -89,8 +100,6 @@ void simulate(Question& question, const Pomdp& pomdp) {
   question.answers.statistic("planning seconds", fmt::format("{:.6f}", planning));
   question.answers.statistic("trial seconds", fmt::format("{:.6f}", watch.seconds() - planning));
 }
-
-}  // namespace
 
 ExprPtr ending_of(const Request& request, const Network& network) {
   if (request.until.empty()) return nullptr;
@@ -113,17 +122,12 @@ decision::Policies make_policies(const Request& request, const Pomdp& pomdp,
                     : method == Method::Weighted ? Kind::Weighted
                     : method == Method::Neural   ? Kind::Neural
                                                  : Kind::NeuralWeighted;
-  // The goal may be out of reach, so the cycles always have a bound.
+  // The goal may be out of reach, so the cycles always have a bound; a far looser one if the samples are what is asked
+  // for.
   constexpr std::uint64_t default_cycles = 10'000;
   const std::uint64_t cycles = request.cycles.value_or(default_cycles * (request.samples ? 1000 : 1));
   return decision::sampling_policies(
       pomdp, {kind, cycles, request.samples.value_or(~std::uint64_t{0}), request.neural, request.engine});
-}
-
-void answer_by_acting(Question& question) {
-  const Pomdp pomdp(question.network, ending_of(question.request, question.network));
-  if (question.method == Method::Neural) question.heading.remark = neural_remark;
-  question.ask == Ask::Plan ? plan(question, pomdp) : simulate(question, pomdp);
 }
 
 }  // namespace qbn

@@ -62,6 +62,7 @@ std::unique_ptr<sampling::Sampler> make_sampler(const Question& question, const 
 }
 
 void refuse_if_impossible(const Network& network) {
+  // The search is bounded so that a hard model still gets sampled; if it gives up, the evidence counts as possible.
   constexpr int dead_ends = 200'000;
   if (network.observations.empty() && network.potentials.empty()) return;
   if (SatSolver(lower_for_search(network, Reading::Possibilities, relevant_nodes(network, {})))
@@ -83,7 +84,7 @@ void sample_case(Question& question, Line line) {
                     .engine = request.engine,
                     .targets = targets_of(question),
                     .listing = lists ? &line : nullptr};
-  // Epsilon lets the neural sampler keep what cannot happen, so it would never notice by itself.
+  // The neural sampler adds epsilon to every probability, so it cannot itself notice impossible evidence.
   if (question.method == Method::Neural) {
     refuse_if_impossible(question.network);
   } else {
@@ -136,11 +137,12 @@ void answer_by_sampling(Question& question) {
   });
 }
 
-runtime::Program sampling_program(const Question& question, bool native) {
+runtime::Program sampling_program(const Question& question) {
   if (question.method == Method::Gibbs)
     return elimination::write_kernels(elimination::Arithmetic::Scaled, elimination::vector_lanes);
   const auto sampler = make_sampler(question, {.seed = question.request.seed, .targets = targets_of(question)});
-  return sampling::write_program(*sampler, {sampler->model, targets_of(question), sampler->weighted}, native);
+  return sampling::write_program(*sampler, {sampler->model, targets_of(question), sampler->weighted},
+                                 question.request.engine != Engine::Interpreter);
 }
 
 }  // namespace qbn

@@ -62,7 +62,7 @@ class Sweep {
     std::vector<std::string> kept;
     std::uint64_t sample = 0;
     std::uint64_t first_step = 0;
-    std::optional<std::size_t> impossible;  ///< The row at which the sequence became so.
+    std::optional<std::size_t> impossible;  ///< The first row whose evidence cannot hold.
     std::unique_ptr<Page> page;
   };
 
@@ -174,9 +174,10 @@ class Sweep {
     if (impossible_) return;
     const Location location = line > 0 ? whole(place) : Location{};
     const std::string what = fmt::format("the evidence up to step {} is impossible", step + 1);
+    // A conflict is sought in an unrolled network, so in a long sequence only among the last steps.
     constexpr std::uint64_t most_explained = 200;
     try {
-      // A filter holds only its latest rows. What is impossible in the last few is so in the whole.
+      // A filter has kept only its latest rows. A conflict among those is a conflict of the whole sequence too.
       const std::uint64_t first_held = looks_ahead(job_) ? 0 : done_ - steps_.rows;
       const std::uint64_t first = std::max(first_held, step < most_explained ? 0 : step - most_explained / 4);
       throw_impossible(

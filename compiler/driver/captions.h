@@ -8,8 +8,8 @@ namespace qbn {
 /// Takes the captions that a list such as "a,tree" names, and returns the rest of it.
 std::string take_captions(const Network& network, const std::string& list, std::vector<std::size_t>& captions);
 
-/// Stands between a question and its receiver. The question is also about the nodes that the captions read,
-/// and the receiver gets the texts in place of those.
+/// Stands between a question and its receiver. The question is widened to the nodes that the captions read; each line
+/// is passed on without those, and with the captions' texts.
 class CaptionedAnswers final : public Answers {
  public:
   /// It appends to the `targets`, which have no repeats.

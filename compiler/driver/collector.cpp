@@ -65,7 +65,8 @@ class Collector::Piece final : public Page {
   }
 
   [[nodiscard]] bool full() const override {
-    return answer_.lines + answer_.states.size() + answer_.values.size() >= 1U << 15U;
+    constexpr std::size_t most_items = 1U << 15U;  // A piece then stays in the processor's cache.
+    return answer_.lines + answer_.states.size() + answer_.values.size() >= most_items;
   }
 
  private:
@@ -88,11 +89,12 @@ void Collector::begin(const Network& network, Heading heading) {
   Columns columns{
       heading.query, {}, 0, 0, 0, heading.labels, heading.numbers, heading.texts, heading.kept, heading.list,
       heading.remark};
-  for (const NodeId id : heading.body == Body::None ? std::vector<NodeId>{} : heading.nodes) {
+  if (heading.body == Body::None && heading.query != "plan") heading.nodes.clear();
+  for (const NodeId id : heading.nodes) {
     columns.nodes.push_back({network.nodes[id].name, network.nodes[id].domain->names()});
     if (heading.body == Body::Assignment)
       ++columns.states;
-    else
+    else if (heading.body != Body::None)
       columns.values += network.nodes[id].states();
   }
   columns.errors = heading.has_errors ? columns.values : 0;

@@ -3,27 +3,23 @@
 
 #include <qbn/ask.h>
 
-#include <atomic>
 #include <functional>
 
-#include "compiler/infer/answers.h"
+#include "compiler/driver/model_data.h"
 
 namespace qbn {
 
-class Collector final : public Answers {
+class Collector final : public WatchedAnswers {
  public:
   /// `take` may move from the piece.
   explicit Collector(std::function<void(Answer&)> take) : take_(std::move(take)) {}
 
-  std::atomic<double> share = 0;
-
-  /// Runs `work`. Where lines are marked as impossible, its Error about them becomes notes.
+  /// Runs `work`. Among many cases, the Error that some are impossible becomes notes, since their lines are marked.
   void collect(const std::function<void()>& work);
 
   void begin(const Network& network, Heading heading) override;
   std::unique_ptr<Page> page() override;
   void end() override;
-  void progress(double fraction) override { share = fraction; }
   void warn(const Diagnostic& warning) override { notes_.push_back(warning); }
 
  private:

@@ -8,14 +8,15 @@
 
 #include "compiler/driver/by_solving.h"
 #include "compiler/driver/model_data.h"
-#include "compiler/driver/tools.h"
+#include "compiler/driver/selection.h"
+#include "compiler/driver/table.h"
 #include "compiler/infer/emit/case_runner.h"
 
 namespace qbn {
 namespace {
 
 Ask compilable_ask(const Network& network, std::string_view question, bool has_outputs) {
-  const Ask ask = find_ask({std::string(question)}, Status::WrongCall);
+  const Ask ask = find_question({std::string(question)}, Status::WrongCall).ask;
   if (ask < Ask::Marginals || ask > Ask::Map || ask == Ask::Samples)
     wrong_call("marginals, joint, evidence, mpe and map can be compiled; use ask for {}", question);
   if (network.is_dynamic()) wrong_call("a dynamic model needs a Filter, or to be unrolled");

@@ -2,8 +2,9 @@
 
 #include <optional>
 
+#include "compiler/driver/by_acting.h"
 #include "compiler/driver/model_data.h"
-#include "compiler/driver/option_uses.h"
+#include "compiler/driver/table.h"
 #include "compiler/infer/decision/trials.h"
 #include "runtime/random.h"
 
@@ -21,18 +22,15 @@ struct Controller::Data {
   decision::Pomdp pomdp;
   decision::Policies policies;
   std::unique_ptr<decision::Policy> policy = policies();
-  std::vector<decision::Step> history;
-  decision::Belief belief;
+  History history{pomdp};
   State last_action = unobserved;
   std::uint64_t decisions = 0;
 };
 
 Controller::Controller(const Model& model, const Request& request) {
-  check_request(request, network_of(model));
   if (!model.is_dynamic() || !network_of(model).dynamics.front().agent) wrong_call("the model has no agent");
-  refuse_options_but(request, "a controller",
-                     {"method", "until", "samples", "cycles", "beta", "gamma", "epsilon", "order"});
-  refuse_idle_options(request, {{{Ask::Plan, request.method.value_or(Method::Policy)}}});
+  check_options({request}, Command::Control);
+  refuse_idle_options(request, {{{find_question({"plan"}, Status::Fault), request.method.value_or(Method::Policy)}}});
   data_ = watched(request.progress, [&] { return std::make_unique<Data>(model, request); });
   restart();
 }
@@ -44,8 +42,7 @@ NodeId Controller::action() const { return data_->pomdp.agent.action; }
 const std::vector<NodeId>& Controller::sensors() const { return data_->pomdp.agent.sensors; }
 
 void Controller::restart() {
-  data_->history.clear();
-  data_->belief = {{data_->pomdp.before_start(), 1}};
+  data_->history = History(data_->pomdp);
   data_->last_action = unobserved;
   data_->policy->begin_trial();
 }
@@ -57,11 +54,9 @@ State Controller::act(std::span<const State> shown, std::optional<State> taken) 
   decision::Step step{taken.value_or(own.last_action), {shown.begin(), shown.end()}};
   check_state(network.nodes[action()], step.action);
   for (std::size_t i = 0; i < shown.size(); ++i) check_state(network.nodes[sensors()[i]], shown[i]);
-  own.belief = own.pomdp.follow(own.belief, step);
-  own.history.push_back(std::move(step));
-  own.last_action = unobserved;
-  const decision::Situation situation{own.history, own.pomdp.allowed(own.belief),
-                                      runtime::derive_key(own.request.seed, own.decisions++)};
+  own.history.add(std::move(step));
+  own.last_action = unobserved;  // In case deciding is cancelled.
+  const decision::Situation situation = own.history.situation(runtime::derive_key(own.request.seed, own.decisions++));
   return own.last_action = watched(own.request.progress, [&] { return own.policy->decide(situation).action; });
 }
 

@@ -1,5 +1,6 @@
 #include "compiler/driver/destination.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
@@ -31,7 +32,7 @@ bool is_source(const std::string& path) {
   }
 }
 
-/// By the symbols that it exports, which lie at its end.
+/// By the names that it exports. They lie at its end, so all of it is read.
 bool is_built_object(const std::string& path) {
   const std::string bytes(std::istreambuf_iterator<char>(std::ifstream(path, std::ios::binary).rdbuf()), {});
   return contains(bytes, "_marginals_in") || contains(bytes, "_step_in");
@@ -66,6 +67,30 @@ void check_destination(const std::string& path, Product product, std::span<const
     if (fs::equivalent(source->name, path, unknown)) wrong_call("{} is part of the model; choose another name", path);
   }
   check_contents(path, product);
+}
+
+void Destination::check(Product product, std::span<const SourcePtr> sources) const {
+  if (is_unnamed()) return;
+  const std::string& path = options_.output;
+  std::error_code unknown;
+  if (!is_stream(path) && fs::equivalent(options_.request.data, path, unknown))
+    wrong_call("{} is the data; choose another --output", path);
+  check_destination(path, product, sources);
+}
+
+std::string Destination::name_for(const Network& network) const {
+  const std::string& path = options_.output;
+  const bool has_format = !is_unnamed() && (fs::path(path).has_extension() || !is_stream(path));
+  return has_format ? path : network.is_dynamic() ? "stdout.dbn" : "stdout.qbn";
+}
+
+void Destination::deliver(const WrittenModel& product) const {
+  if (is_unnamed() || is_standard_output(options_.output)) {
+    (output_.write_file ? output_.write_file : output_.write)(product.text);
+  } else {
+    write_file(options_.output, product.text);
+  }
+  std::ranges::for_each(product.warnings, output_.warn);
 }
 
 }  // namespace qbn

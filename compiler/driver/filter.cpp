@@ -5,7 +5,7 @@
 
 #include "compiler/driver/model_data.h"
 #include "compiler/driver/question.h"
-#include "compiler/driver/tools.h"
+#include "compiler/driver/selection.h"
 #include "compiler/infer/emit/case_runner.h"
 #include "compiler/infer/temporal/step_program.h"
 

@@ -1,3 +1,5 @@
+#include <qbn/options.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <optional>
@@ -6,6 +8,7 @@
 #include "compiler/driver/destination.h"
 #include "compiler/driver/evidence.h"
 #include "compiler/driver/model_data.h"
+#include "compiler/front/data/case_table.h"
 #include "compiler/front/formats/formats.h"
 #include "compiler/front/formats/writing.h"
 #include "compiler/ir/dynamics.h"
@@ -24,7 +27,8 @@ Loading loading_for(const LoadOptions& options) {
             if (const auto given = files.find(path); given != files.end()) return make_source(path, given->second);
             if (!from_disk) fail(named_at, "imports from disk are turned off");
             return read_source(path, named_at);
-          }};
+          },
+          !options.for_refit};
 }
 
 const Node& node_in(const Network& network, NodeId node, Model::Slice slice = Model::Slice::First) {
@@ -66,21 +70,34 @@ Table checked_table(const Network& slice, const Node& node, std::vector<double> 
 Model ModelData::wrap(LoadedModel loaded) {
   Model model;
   model.data_->loaded = std::move(loaded);
-  const Network& network = model.data_->loaded.network;
-  for (const NodeId id : network.all_nodes()) model.data_->ids.emplace(network.nodes[id].name, id);
   return model;
 }
 
 Network& ModelData::edit(Model& model) {
-  if (model.data_.use_count() > 1) model.data_ = std::make_shared<ModelData>(*model.data_);
+  if (model.data_.use_count() > 1) model.data_ = std::make_shared<ModelData>(model.data_->loaded, model.data_->kernels);
   model.data_->loaded.source.reset();
   return model.data_->loaded.network;
+}
+
+LoadedModel ModelData::take(Model model) {
+  const std::shared_ptr<ModelData> data = std::move(model.data_);
+  if (data.use_count() > 1) return data->loaded;
+  return std::move(data->loaded);
+}
+
+std::unordered_map<std::string, NodeId>& ModelData::ids() {
+  std::call_once(is_indexed_, [&] {
+    for (const NodeId id : loaded.network.all_nodes()) ids_.emplace(loaded.network.nodes[id].name, id);
+  });
+  return ids_;
 }
 
 Model::Model() : data_(std::make_shared<ModelData>()) {}
 
 Model Model::load(const std::string& path, const LoadOptions& options) {
-  return watched(options.progress, [&] { return ModelData::wrap(load_model(path, loading_for(options))); });
+  LoadedModel loaded = watched(options.progress, [&] { return parse_model(read_source(path), loading_for(options)); });
+  loaded.path = path;
+  return ModelData::wrap(std::move(loaded));
 }
 
 Model Model::parse(std::string text, std::string name, const LoadOptions& options) {
@@ -102,7 +119,7 @@ std::vector<std::pair<std::string, std::string>> Model::files() const {
 }
 
 NodeId Model::node(std::string_view name) const {
-  if (const auto exact = data_->ids.find(std::string(name)); exact != data_->ids.end()) return exact->second;
+  if (const auto exact = data_->ids().find(std::string(name)); exact != data_->ids().end()) return exact->second;
   const NameIndex names = index_nodes(network_of(*this));
   if (const auto loose = names.find_loosely(trim(name))) return NodeId(*loose);
   fail({}, "there is no node '{}'{}", name, suggestion(name, names.names()));
@@ -155,7 +172,7 @@ NodeId Model::add_node(std::string name, std::vector<std::string> states, std::v
   if (states.size() > limits::states) exceed({}, limits::states, "states of {}", name);
   require_name(name);
   std::ranges::for_each(states, require_name);
-  if (data_->ids.contains(name)) fail({}, "there are two nodes named {}", name);
+  if (data_->ids().contains(name)) fail({}, "there are two nodes named {}", name);
   if (states.empty() || std::set(states.begin(), states.end()).size() != states.size())
     fail({}, "{} needs some states, all different", name);
   for (const NodeId parent : parents) node_in(network_of(*this), parent);
@@ -172,7 +189,8 @@ NodeId Model::add_node(std::string name, std::vector<std::string> states, std::v
   }
   Network& network = ModelData::edit(*this);
   const NodeId id(network.nodes.size());
-  data_->ids.emplace(network.nodes.emplace_back(std::move(node)).name, id);
+  data_->ids().emplace(node.name, id);
+  network.nodes.push_back(std::move(node));
   network.order.push_back(id);
   if (!network.notes.empty()) network.notes.emplace_back();
   return id;
@@ -197,6 +215,13 @@ void Model::add_likelihood(NodeId node, std::vector<double> weights) {
 void Model::observe(const std::string& condition) { qbn::observe(ModelData::edit(*this), condition); }
 void Model::intervene(const std::string& finding) { qbn::intervene(ModelData::edit(*this), {&finding, 1}); }
 void Model::add_likelihood(const std::string& finding) { qbn::add_likelihood(ModelData::edit(*this), finding); }
+
+Model with_evidence(Model model, const Options& options) {
+  if (!options.interventions.empty()) intervene(ModelData::edit(model), options.interventions);
+  for (const std::string& finding : options.observations) model.observe(finding);
+  for (const std::string& finding : options.likelihoods) model.add_likelihood(finding);
+  return model;
+}
 
 Model Model::unrolled(std::size_t steps) const {
   if (!is_dynamic() || steps == 0) wrong_call("only a dynamic model can be unrolled, for at least one step");

@@ -1,10 +1,11 @@
-// One question, checked and ready for the family of methods that answers it.
+// A question, checked and ready for the function that answers it. table.cpp says which function that is.
 #pragma once
 
 #include <algorithm>
 
-#include "compiler/driver/api.h"
-#include "compiler/infer/decision/policy.h"
+#include "compiler/codegen/engine.h"
+#include "compiler/front/data/cases.h"
+#include "compiler/infer/answers.h"
 #include "compiler/infer/task.h"
 
 namespace qbn {
@@ -27,8 +28,9 @@ enum class Ask : std::uint8_t {
   Simulate
 };
 
-/// An unknown name is an Error with the status `otherwise`.
-Ask find_ask(const Query& query, Status otherwise);
+namespace elimination {
+class Kernels;
+}
 
 struct Question {
   Ask ask;
@@ -41,34 +43,39 @@ struct Question {
   std::shared_ptr<elimination::Kernels> kernels;
 };
 
-/// The first bound given that is reached, where every attempt is a sample.
+/// Answers each question of the request. Impossible evidence throws, with Status::Impossible; among many cases, only
+/// after the rest are answered. `kernels` are used if they are for the request's engine, and keep their code.
+void answer(Network network, const Request& request, Answers& answers,
+            std::shared_ptr<elimination::Kernels> kernels = {});
+
+inline bool has_data(const Request& request) { return !request.data.empty() || request.table; }
+inline bool has_sequences(const Request& request) {
+  return !request.by.empty() || (request.table && !request.table->starts.empty());
+}
+
+/// For methods that reject no attempt: the lesser of --samples and --cycles, where either is given.
 inline std::uint64_t samples_to_list(const Request& request) {
   constexpr std::uint64_t by_default = 10;
   const std::uint64_t samples = request.samples.value_or(request.cycles.value_or(by_default));
   return std::min(samples, request.cycles.value_or(samples));
 }
 
-/// Counts that the command line cannot get wrong, but a program can.
-void check_request(const Request& request, const Network& network);
 void require_numbers_for(std::string_view question, const Network& network);
 
+/// What exact inference may use.
 double memory_for(const Request& request);
 
 constexpr const char* neural_remark = "Oku's neural sampler is biased by design: it does not converge to the posterior";
 
 void answer_by_search(Question& question);
 void answer_by_sweeping(Question& question);
-void answer_by_acting(Question& question);
 void answer_exactly(Question& question);
 void answer_by_sampling(Question& question);
-
-/// The condition of --until, or null.
-ExprPtr ending_of(const Request& request, const Network& network);
-decision::Policies make_policies(const Request& request, const decision::Pomdp& pomdp,
-                                 const std::vector<decision::Belief>& start);
+void answer_plan(Question& question);
+void answer_simulate(Question& question);
 
 runtime::Program sweeping_program(const Question& question);
 runtime::Program exact_program(const Question& question);
-runtime::Program sampling_program(const Question& question, bool native);
+runtime::Program sampling_program(const Question& question);
 
 }  // namespace qbn

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "compiler/driver/question.h"
 #include "compiler/support/text.h"
 
 namespace qbn {
@@ -64,6 +65,24 @@ std::vector<NodeId> find_only(Network& network, std::span<const std::string> lis
   const NameIndex names = index_nodes(network);
   for (const std::string& list : lists) add_nodes(network, names, network.add_source(option, list), nodes);
   return nodes;
+}
+
+Ends find_ends(Network& network, std::string_view question, std::span<const std::string> inputs,
+               std::span<const std::string> outputs) {
+  if (network.nodes.empty()) fail({}, "the model has no nodes");
+  require_numbers_for(question, network);
+  if (network.is_dynamic() && !network.dynamics.front().findings.empty())
+    wrong_call("the evidence of single steps comes with the inputs");
+  Ends ends{find_only(network, inputs, "--inputs"),
+            outputs.empty() ? network.all_nodes() : find_only(network, outputs, "--outputs")};
+  for (const std::vector<NodeId>* nodes : {&ends.inputs, &ends.outputs}) {
+    std::vector<bool> named(network.nodes.size());
+    for (const NodeId node : *nodes) {
+      if (named[node]) wrong_call("{} is named twice", network.nodes[node].name);
+      named[node] = true;
+    }
+  }
+  return ends;
 }
 
 }  // namespace qbn

@@ -8,20 +8,18 @@ from numpy.typing import NDArray
 _Reals = NDArray[np.float64]
 _Names = Sequence[str]
 
-Engine = enum.Enum("Engine", "auto interpreter jit")
-Method = enum.Enum("Method", "exact ancestral weighted gibbs neural neural_weighted policy")
+Kind = enum.Enum("Kind", "SWITCH TEXT LIST CHOICE WHOLE REAL SIZE")
+
+class Option:
+    name: str
+    kind: Kind
+    least: float
+    most: float
+    choices: list[str]
 
 class Request:
-    queries: _Names
-    only: _Names
-    data: str
-    encoding: str
-    keep: _Names
-    by: str
-    given: _Names
-    neural: object
-    threads: int
     def __init__(self, progress: Callable[[float], object] | None) -> None: ...
+    def set(self, name: str, text: str, /) -> None: ...
     def set_table(
         self,
         nodes: Sequence[int],
@@ -31,11 +29,6 @@ class Request:
         first: int,
         sets: Sequence[Sequence[int]],
         /,
-    ) -> None: ...
-
-class FitOptions:
-    def __init__(
-        self, refit: bool, prior: float, starts: int | None, rounds: int, tolerance: float, folds: int, target: str
     ) -> None: ...
 
 class Diagnostic:
@@ -133,10 +126,11 @@ class Controller:
     def restart(self) -> None: ...
     def act(self, sensors: Sequence[int], taken: int | None) -> int: ...
 
+def options_by_call() -> dict[str, list[Option]]: ...
 def ask(model: Model, request: Request, /) -> list[Answer]: ...
-def fit(model: Model, request: Request, options: FitOptions, /) -> Fit: ...
-def fit_by_parts(model: Model, sum: Callable[[_Reals], _Reals], request: Request, options: FitOptions, /) -> Fit: ...
-def expected_counts(model: Model, parameters: _Reals, request: Request, options: FitOptions, /) -> _Reals: ...
+def fit(model: Model, request: Request, /) -> Fit: ...
+def fit_by_parts(model: Model, sum: Callable[[_Reals], _Reals], request: Request, /) -> Fit: ...
+def expected_counts(model: Model, parameters: _Reals, request: Request, /) -> _Reals: ...
 def with_parameters(model: Model, parameters: _Reals, refit: bool, /) -> Model: ...
 def check(model: Model, restricted: bool, /) -> list[Diagnostic]: ...
 def test_assertions(model: Model, request: Request, /) -> list[Diagnostic]: ...

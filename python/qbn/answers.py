@@ -9,7 +9,7 @@ import pandas as pd
 
 from qbn import _core
 from qbn.errors import ImpossibleEvidence, warn
-from qbn.values import Known, column_of, values_of
+from qbn.values import Known, column_of, values_named, values_of
 
 
 def pass_on_notes(answer: _core.Answer) -> None:
@@ -44,6 +44,12 @@ def assignments_of(answer: _core.Answer, known: Known) -> Iterator[dict[str, Any
 def possible_in(answer: _core.Answer, known: Known) -> dict[str, list[Any]]:
     flags = iter(answer.values.tolist())
     return {node.name: [each for each in values_of(node, known) if next(flags)] for node in answer.columns.nodes}
+
+
+def action_of(answer: _core.Answer) -> Any:
+    """That of `plan`, with the type that `Controller.act` gives it."""
+    names = answer.columns.nodes[0].states
+    return values_named(names)[names.index(answer.texts[0])]
 
 
 def streamed(stream: _core.AnswerStream, known: Known) -> Iterator[dict[str, Any]]:

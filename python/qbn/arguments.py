@@ -38,10 +38,10 @@ def number(name: str, value: object) -> float:
     return float(value)
 
 
-def whole(name: str, value: Any, most: int = _LARGEST_INT) -> int:
+def whole(name: str, value: Any, most: int = _LARGEST_INT, least: int = 0) -> int:
     """A float will do, as in `samples=1e6`."""
-    if not number(name, value).is_integer() or not 0 <= value <= most:
-        raise refusal(name, f"a whole number from 0 to {most}", value)
+    if not number(name, value).is_integer() or not least <= value <= most:
+        raise refusal(name, f"a whole number from {least} to {most}", value)
     return int(value)
 
 

@@ -168,9 +168,12 @@ def add_data(
     if isinstance(data, str):
         if not data:
             raise arguments.refusal("the data", "a file's path", data)
-        request.data, request.encoding = data, arguments.text("encoding", options.get("encoding", ""))
-        request.keep = arguments.names_in(options.get("keep"))
-        request.by = ",".join(arguments.names_in(options.get("by")))
+        request.set("data", data)
+        if encoding := arguments.text("encoding", options.get("encoding", "")):
+            request.set("encoding", encoding)
+        for option in ("keep", "by"):
+            for name in arguments.names_in(options.get(option)):
+                request.set(option, name)
         return
     nodes = node_columns(model, data, options)
     sets: list[list[int]] = []

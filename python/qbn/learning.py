@@ -1,36 +1,13 @@
-"""What `fit` is told, and what it says of its work."""
+"""What `fit` says of its work."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import pandas as pd
 
-from qbn import _core, arguments
+from qbn import _core
 from qbn.answers import frame_of, labelled, numbers_of, pass_on_notes
 from qbn.values import Known, values_named
-
-
-class Fitting(NamedTuple):
-    """The library's FitOptions, in a form that can be sent to a worker."""
-
-    refit: bool
-    prior: float
-    starts: int | None
-    rounds: int
-    tolerance: float
-    folds: int
-    target: str
-
-    def checked(self) -> Self:
-        return type(self)(
-            arguments.flag("refit", self.refit),
-            arguments.number("prior", self.prior),
-            None if self.starts is None else arguments.whole("starts", self.starts),
-            arguments.whole("rounds", self.rounds),
-            arguments.number("tolerance", self.tolerance),
-            arguments.whole("folds", self.folds),
-            arguments.text("target", self.target),
-        )
 
 
 @dataclass(frozen=True)

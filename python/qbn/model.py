@@ -11,11 +11,11 @@ from qbn.alignment import aligned
 from qbn.data import Frame, add_data, frame_or_path
 from qbn.errors import Error
 from qbn.evidence import Case, is_case, with_case, with_evidence
-from qbn.learning import FitReport, Fitting, report_of
+from qbn.learning import FitReport, report_of
 from qbn.names import is_gap
 from qbn.network import Network, Step
-from qbn.requests import EVIDENCE, MEANS, READING, SAMPLING, Options, given_options, make_request, options_for
-from qbn.streams import Controller, Filter, action_named
+from qbn.requests import Options, given_options, make_request, options_for
+from qbn.streams import Controller, Filter
 
 Marginals = dict[str, dict[str, float]]
 
@@ -61,8 +61,8 @@ class Model(Network):
         answer = self._answer(question, evidence, options, first)
         frame = answers.frame_of(answer, self._values, figures=shows != "nodes")
         if answer.columns.texts == ["action"]:
-            column = answers.unused("action", {node.name for node in answer.columns.nodes})
-            frame[column] = action_named(self._native, answer.texts[0])
+            nodes = {node.name for node in answer.columns.nodes if answer.columns.values}
+            frame[answers.unused("action", nodes)] = answers.action_of(answer)
         if is_case(evidence):
             return answers.labelled(answer, frame)
         is_series = shows not in ("all", "nodes")
@@ -138,7 +138,7 @@ class Model(Network):
 
     def solutions(self, evidence: Case = None, **options: Unpack[Options]) -> Iterator[dict[str, Any]]:
         """They are found as they are taken. Impossible evidence has none."""
-        given = options_for("solutions", options, (*MEANS, *EVIDENCE, "only", "limit", "steps"))
+        given = options_for("solutions", options)
         stream = _core.AnswerStream(with_case(self._native, evidence, given), make_request("solutions", given))
         return answers.streamed(stream, self._values)
 
@@ -187,14 +187,14 @@ class Model(Network):
         """The agent's next action. A dict is a history of one step."""
         if isinstance(history, Mapping):
             history = pd.DataFrame([{name: value for name, value in history.items() if not is_gap(value)}], index=[0])
-        return action_named(self._native, self._answer("plan", history, options).texts[0])
+        return answers.action_of(self._answer("plan", history, options))
 
     def simulate(self, **options: Unpack[Options]) -> dict[str, float]:
         return answers.numbers_of(self._answer("simulate", None, options))
 
     def controller(self, **options: Unpack[Options]) -> Controller:
         """The agent, to act in a world outside."""
-        given = options_for("controller", options, (*MEANS, *EVIDENCE, *SAMPLING, "until"))
+        given = options_for("controller", options)
         return Controller(with_evidence(self._native, given), make_request(None, given))
 
     def fit(
@@ -211,16 +211,18 @@ class Model(Network):
         **options: Unpack[Options],
     ) -> Self:
         """A new model with the numbers learnt, and its `report`. This one stays as it is."""
-        given = options_for("fit", options, (*MEANS, *READING))
-        fitting = Fitting(refit, prior, starts, rounds, tolerance, folds, target).checked()
+        given = options_for("fit", options) | {"refit": refit, "prior": prior, "rounds": rounds, "tolerance": tolerance}
+        given |= (
+            {"target": target} | ({} if starts is None else {"starts": starts}) | ({"folds": folds} if folds else {})
+        )
         request = make_request(None, given)
         if partitions.is_dask(data):
-            total = partitions.count_sum(self, data, fitting, given)
-            fit = _core.fit_by_parts(self._native, total, request, _core.FitOptions(*fitting))
+            total = partitions.count_sum(self, data, given)
+            fit = _core.fit_by_parts(self._native, total, request)
         else:
             add_data(request, self._native, frame_or_path(self._native, data, given), given)
-            fit = _core.fit(self._native, request, _core.FitOptions(*fitting))
-        model = self._derive(_core.Model(fit.model), Step("with_parameters", (fit.parameters, fitting.refit)))
+            fit = _core.fit(self._native, request)
+        model = self._derive(_core.Model(fit.model), Step("with_parameters", (fit.parameters, bool(refit))))
         model.report = report_of(fit, target, self._values)
         return model
 
@@ -228,7 +230,7 @@ class Model(Network):
         self, evidence: Case = None, *, svg: bool = True, solution: int | None = None, **options: Unpack[Options]
     ) -> str:
         """The network with its marginals, or one solution. SVG needs Graphviz; otherwise it is DOT."""
-        given = options_for("draw", options, (*MEANS, *EVIDENCE, *SAMPLING, "chains", "only", "steps"))
+        given = options_for("draw", options)
         number = None if solution is None else arguments.whole("solution", solution, 2**64 - 1)
         native = with_case(self._native, evidence, given)
         return _core.draw(native, arguments.flag("svg", svg), make_request(None, given), number)

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 
 from qbn import _core, data
 from qbn.errors import ModelError, WrongCall
-from qbn.learning import Fitting
 from qbn.network import Network
 from qbn.requests import make_request
 
@@ -113,15 +112,15 @@ def score_partitions(model: Network, frame: Any, question: str, score: Score, op
         return dd.from_delayed(scored, meta, frame.divisions if keeps_index else None, verify_meta=False)
 
 
-def _count(part: pd.DataFrame, task: tuple[Network, Fitting, Mapping[str, Any]], parameters: Any) -> Any:
-    model, fitting, options = task
+def _count(part: pd.DataFrame, task: tuple[Network, Mapping[str, Any]], parameters: Any) -> Any:
+    model, options = task
     request = make_request(None, options)
     data.add_data(request, model._native, part, options, 0)
-    return _core.expected_counts(model._native, parameters, request, _core.FitOptions(*fitting))
+    return _core.expected_counts(model._native, parameters, request)
 
 
 def count_sum(
-    model: Network, frame: Any, fitting: Fitting, options: Mapping[str, Any]
+    model: Network, frame: Any, options: Mapping[str, Any]
 ) -> Callable[[NDArray[np.float64]], NDArray[np.float64]]:
     from dask.base import compute
     from dask.delayed import delayed
@@ -129,7 +128,7 @@ def count_sum(
     data.frame_or_path(model._native, frame._meta, options)
     options, parts = _for_workers(options), _fixed(frame, persists=True)
     _check_whole(model, frame._meta, parts, options, False)
-    task = delayed((model, fitting, options), traverse=False)
+    task = delayed((model, options), traverse=False)
 
     def total(parameters: NDArray[np.float64]) -> NDArray[np.float64]:
         numbers = delayed(parameters)

@@ -1,8 +1,9 @@
 """Keyword arguments, as the library's Request."""
 
 import difflib
-import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+import math
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from qbn import _core, arguments
@@ -10,7 +11,7 @@ from qbn.errors import WrongCall
 
 
 class Options(TypedDict, total=False):
-    """Those of the command line, and how to read a frame."""
+    """For type checkers. The library's table says which options there are, and what each takes."""
 
     only: str | Iterable[str]
     observe: Mapping[str, object] | str | Iterable[str]
@@ -44,42 +45,48 @@ class Options(TypedDict, total=False):
     """The columns that say which sequence a row belongs to."""
 
 
-MEANS = ("seed", "memory", "engine", "threads", "progress")
-EVIDENCE = ("observe", "do", "likelihood")
 READING = ("columns", "encoding", "keep", "by")
-SAMPLING = ("method", "samples", "cycles", "beta", "gamma", "epsilon", "random_order")
+_BY_CALL = _core.options_by_call()
 
 
-def _choice(choices: Any) -> Callable[[str, object], object]:
-    def chosen(name: str, value: object) -> object:
-        if (found := choices.__members__.get(str(value).replace("-", "_"))) is None:
-            raise arguments.refusal(name, f"one of {', '.join(choices.__members__).replace('_', '-')}", value)
-        return found
-
-    return chosen
+def _keywords(options: Iterable[_core.Option]) -> set[str]:
+    """The question and the data are arguments of their own."""
+    names = {"random_order" if option.name == "order" else option.name for option in options}
+    return names - {"query", "data"} | {"progress"} | ({"columns"} if "data" in names else set())
 
 
-def _count(name: str, value: object) -> int:
-    return arguments.whole(name, value, 2**64 - 1)
-
-
-def _nodes(name: str, value: object) -> list[str]:
-    if not (names := arguments.names_in(value)):
-        raise WrongCall(f"{name} names no nodes")
-    return names
-
-
-_FIELDS: dict[str, Callable[[str, Any], object]] = {
-    "only": _nodes,
-    "method": _choice(_core.Method),
-    "engine": _choice(_core.Engine),
-    "until": arguments.text,
-    "random_order": arguments.flag,
-    **dict.fromkeys(("samples", "cycles", "seed", "steps", "limit", "trials", "top"), _count),
-    **dict.fromkeys(("chains", "threads"), arguments.whole),
-    **dict.fromkeys(("beta", "gamma", "epsilon", "memory"), arguments.number),
+_KEYWORDS = {call: _keywords(options) for call, options in _BY_CALL.items()}
+_KNOWN = _KEYWORDS["run"]
+# Evidence and the ways of reading data take Python's own values, and have modules of their own.
+_PLAIN = {
+    option.name: option
+    for option in (*_BY_CALL["run"], *_BY_CALL["fit"])
+    if option.name not in (*READING, "observe", "do", "likelihood")
 }
-_KNOWN = {*Options.__annotations__, "top"}
+
+
+def _texts(option: _core.Option, name: str, value: object) -> list[str]:
+    """The value as the command line would give it, with a text for each time that the option is given."""
+    kind = option.kind
+    if kind is _core.Kind.WHOLE:
+        most = 2**63 - 1 if math.isinf(option.most) else min(int(option.most), 2**64 - 1)
+        return [str(arguments.whole(name, value, most, int(option.least)))]
+    if kind is _core.Kind.LIST:
+        if not (names := arguments.names_in(value)):
+            raise WrongCall(f"{name} names no nodes")
+        return names
+    if kind is _core.Kind.CHOICE:
+        if (choice := str(value).replace("_", "-")) not in option.choices:
+            raise arguments.refusal(name, f"one of {', '.join(option.choices)}", value)
+        return [choice]
+    if kind is _core.Kind.SWITCH:
+        return [""] if arguments.flag(name, value) else []
+    if kind is _core.Kind.TEXT:
+        return [arguments.text(name, value)]
+    if not option.least <= (number := arguments.number(name, value)) <= option.most:
+        wanted = "above 0" if kind is _core.Kind.SIZE else f"a number from {option.least:g} to {option.most:g}"
+        raise arguments.refusal(name, wanted, value)
+    return [repr(min(number, sys.float_info.max))]
 
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -93,10 +100,10 @@ def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: list(value) if hasattr(value, "__next__") else value for name, value in given.items()}
 
 
-def options_for(call: str, options: Mapping[str, Any], allowed: Collection[str]) -> dict[str, Any]:
-    """For a call that is no question. The library itself refuses what does not apply to a question."""
+def options_for(call: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Refuses at once what the library's table does not give to this command or question."""
     given = given_options(options)
-    if other := given.keys() - allowed:
+    if other := given.keys() - _KEYWORDS[call]:
         raise WrongCall(f"{min(other)}= is not for {call}")
     return given
 
@@ -107,11 +114,12 @@ def make_request(question: str | None, options: Mapping[str, Any]) -> _core.Requ
     if progress is not None and not callable(progress):
         raise arguments.refusal("progress", "a function of the share that is done", progress)
     request = _core.Request(progress)
-    request.queries = [] if question is None else [question]
-    request.threads = len(os.sched_getaffinity(0))
-    if fields := [name for name in options if name in _FIELDS]:
-        # The library can then refuse one that does not apply, even at its default.
-        request.given = [name.replace("random_order", "order") for name in fields]
-    for name in fields:
-        setattr(request.neural if hasattr(request.neural, name) else request, name, _FIELDS[name](name, options[name]))
+    if question is not None:
+        request.set("query", question)
+    for name, value in options.items():
+        if name == "random_order":
+            request.set("order", "random" if arguments.flag(name, value) else "downstream")
+        elif option := _PLAIN.get(name):
+            for text in _texts(option, name, value):
+                request.set(name, text)
     return request

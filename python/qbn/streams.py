@@ -11,7 +11,6 @@ from qbn import _core, arguments
 from qbn.answers import by_state
 from qbn.errors import ImpossibleEvidence, WrongCall
 from qbn.names import SEVERAL, UNOBSERVED, one_state_of, state_of
-from qbn.requests import make_request
 from qbn.values import values_named
 
 
@@ -29,15 +28,6 @@ def _row(model: _core.Model, nodes: Sequence[int], evidence: Any) -> list[int]:
     if findings:
         raise WrongCall(f"{model.name(min(findings))} is not among {', '.join(map(model.name, nodes))}")
     return row
-
-
-def action_named(model: _core.Model, name: str) -> Any:
-    """As `Controller.act` gives it. Its type depends on the other actions, which only a controller lists."""
-    if values_named([name]) == (name,):
-        return name
-    # A sampler does no planning until it is asked to act.
-    names = model.states(_core.Controller(model, make_request(None, {"method": "ancestral"})).action())
-    return values_named(names)[names.index(name)]
 
 
 class Filter:

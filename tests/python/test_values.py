@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import qbn
+from qbn import requests
 
 TYPED = """
 node flag: bool ~ 0.25
@@ -154,6 +155,9 @@ WRONG_CALLS: list[tuple[str, Callable[[Any], object]]] = [
     ("trials= is not for draw", lambda m: m.draw(trials=3)),
     ("only= is not for controller", lambda m: m.controller(only="sky")),
     ("beta", lambda m: m.marginals(beta=2)),
+    ("gamma must be a number from 0 to 1", lambda m: m.marginals(method="neural", gamma=2)),
+    ("folds must be a whole number from 2", lambda m: m.fit(ROW, folds=1)),
+    ("samples= is not for solutions", lambda m: m.solutions(samples=3)),
 ]
 
 
@@ -161,6 +165,10 @@ WRONG_CALLS: list[tuple[str, Callable[[Any], object]]] = [
 def test_a_wrong_call_says_what_is_wrong(lawn: qbn.Model, message: str, call: Callable[[Any], object]) -> None:
     with pytest.raises(qbn.WrongCall, match=message):
         call(lawn)
+
+
+def test_the_type_hints_name_the_options_of_the_library() -> None:
+    assert {*requests.Options.__annotations__, "top"} == requests._KNOWN
 
 
 def test_what_a_dynamic_model_cannot_take(umbrella: qbn.Model) -> None:

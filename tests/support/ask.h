@@ -1,12 +1,13 @@
-// Asks the API a question and keeps what comes back.
+// Asks the driver a question and keeps what comes back.
 #pragma once
 
 #include <array>
 #include <filesystem>
 #include <map>
 
-#include "compiler/driver/api.h"
 #include "compiler/driver/evidence.h"
+#include "compiler/driver/model_files.h"
+#include "compiler/driver/table.h"
 #include "compiler/ir/findings.h"
 
 namespace qbn::test {

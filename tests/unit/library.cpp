@@ -251,6 +251,64 @@ TEST_CASE("a controller finds its way through a corridor") {
   CHECK(controller.act({{0}}) == 1);
   CHECK(status_of([&] { controller.act({{1}}); }) == Status::Impossible);
   CHECK(controller.act({{1}}, 0) == 1);
+  const Answer plan = qbn::ask(model, {.queries = {"plan"}}).at(0);
+  CHECK(plan.columns->nodes.at(0).name == "go");
+  CHECK(plan.text("action") == "right");
+}
+
+TEST_CASE("options are read and checked by the table") {
+  Options options;
+  for (const auto& [name, text] :
+       {std::pair("by", "a"), {"by", "b"}, {"samples", "1e3"}, {"memory", "2KiB"}, {"order", "random"}})
+    options.set(name, text);
+  CHECK(options.request.by == "a,b");
+  CHECK(options.request.samples == 1000);
+  CHECK(options.request.memory == 2048);
+  CHECK(options.request.neural.random_order);
+  CHECK(status_of([&] { options.set("samples", "5"); }) == Status::WrongCall);
+  CHECK(status_of([&] { check_options(options, Command::Run); }) == Status::Answered);
+  CHECK(status_of([&] { check_options(options, Command::Fit); }) == Status::WrongCall);
+  for (const Option& option : all_options()) {
+    using Kind = Option::Values::Kind;
+    const auto [kind, least, most, choices] = option.values;
+    if (kind != Kind::Whole && kind != Kind::Real) continue;
+    INFO(option.name);
+    const auto status_at = [&](double value) {
+      return status_of([&] { Options().set(option.name, fmt::format("{}", value)); });
+    };
+    CHECK(status_at(least) == Status::Answered);
+    CHECK(status_at(least - 1) == Status::WrongCall);
+    if (most < 0x1p63) CHECK(status_at(most) == Status::Answered);
+    CHECK(status_at(std::min(most, 0x1p64) + 1) == Status::WrongCall);
+  }
+  // The same ranges hold for members that are set directly.
+  const Model model = example("sprinkler.qbn");
+  CHECK(status_of([&] { qbn::ask(model, {.queries = {"mpe"}, .top = 0}); }) == Status::WrongCall);
+  CHECK(status_of([&] { qbn::ask(model, {.memory = NAN}); }) == Status::WrongCall);
+  CHECK(status_of([&] { fit(example("bakery.qbn"), {.data = QBN_SOURCE_DIR "/examples/bakery.csv"}, {.folds = 1}); }) ==
+        Status::WrongCall);
+}
+
+TEST_CASE("a command leaves other copies of its model alone") {
+  const Model model = Model::parse("node x: bool ~ 0.25\nnode y: bool = x");
+  Options options;
+  options.set("query", "count");
+  options.set("observe", "y=true");
+  std::string text;
+  const Output output{.style = Style::Csv, .write = [&](std::string_view lines) { text += lines; }};
+  CHECK(perform(Command::Run, model, options, output));
+  qbn::ask(model, options.request, output);
+  CHECK(text == "count\n1\ncount\n2\n");
+  CHECK(model.node("y") == 1);
+}
+
+TEST_CASE("fit writes its model though its report cannot be written") {
+  const TemporaryFolder folder;
+  const Options options{.request = {.data = folder.write("x.csv", "x\ntrue\ntrue\n")},
+                        .output = folder.path / "learnt.qbn"};
+  const Output closed{.write = [](std::string_view) { fail({}, "closed"); }};
+  CHECK(status_of([&] { perform(Command::Fit, Model::parse("node x: bool ~ ?"), options, closed); }) == Status::Fault);
+  CHECK(Model::load(options.output).table(NodeId(0)) == std::vector{0.25, 0.75});
 }
 
 TEST_CASE("the C interface") {
@@ -267,6 +325,9 @@ TEST_CASE("the C interface") {
   CHECK(qbn_ask(model, std::array<const char*, 3>{"--query=count", "--observe=y=true"}.data(), &receiver) == QBN_OK);
   CHECK(text == "{\"count\": \"1\"}\n");
   CHECK(qbn_ask(model, std::array<const char*, 2>{"--top=0"}.data(), &receiver) == QBN_WRONG_CALL);
+  CHECK(qbn_ask(model, std::array<const char*, 2>{"--format=csv"}.data(), &receiver) == QBN_WRONG_CALL);
+  const qbn_receiver leaving{[](void*, const char*, size_t) { return 0; }};
+  CHECK(qbn_ask(model, nullptr, &leaving) == QBN_CANCELLED);
   qbn_query* query = nullptr;
   REQUIRE(qbn_query_compile(model, "mpe", std::array<const char*, 3>{"x", "y"}.data(), nullptr, &query) == QBN_OK);
   qbn_model_free(model);

@@ -4,9 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/apps/cli/option_table.h"
-#include "compiler/driver/fitting.h"
-#include "compiler/driver/model_data.h"
+#include "compiler/support/error.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct qbn_model {
@@ -67,49 +65,31 @@ std::vector<std::string> strings(const char* const* list) {
   return all;
 }
 
-cli::Options read_options(const char* const* list, std::string_view taken) {
-  cli::Options options;
+/// A handle's evidence cannot be changed, so every call takes the options that add some.
+Options read_options(const char* const* list, Command command, const qbn_receiver* receiver = nullptr) {
+  Options options;
   for (const std::string& word : strings(list)) {
     if (!word.starts_with("--")) wrong_call("an option is written --name=value, and '{}' is not", word);
     const std::size_t split = std::min(word.find('='), word.size());
-    const std::string name = word.substr(2, split - 2);
-    cli::apply_option(name, word.substr(std::min(split + 1, word.size())), options);
+    options.set(word.substr(2, split - 2), word.substr(std::min(split + 1, word.size())));
   }
-  cli::refuse_other_options(options, "this call", fmt::format("{}{}", cli::evidence_options, taken));
+  for (const Option& option : all_options()) {
+    const bool is_taken =
+        option.part == Option::Part::Evidence || (option.part != Option::Part::Program && option.is_for(command));
+    if (!is_taken && options.given.contains(option.name)) wrong_call("--{} is not for this call", option.name);
+  }
+  if (receiver != nullptr && receiver->progress != nullptr)
+    options.request.progress = [receiver](double share) { return receiver->progress(receiver->user, share) != 0; };
   return options;
 }
 
-Model with_evidence(Model model, const cli::Options& options) {
-  if (!options.observations.empty() || !options.interventions.empty() || !options.likelihoods.empty())
-    cli::apply_evidence(options, ModelData::edit(model));
-  return model;
+Output json_lines(const qbn_receiver* receiver) {
+  return {.style = Style::Json, .write = [receiver](std::string_view lines) {
+            if (receiver != nullptr && receiver->take != nullptr &&
+                receiver->take(receiver->user, lines.data(), lines.size()) == 0)
+              throw Error(Status::Cancelled, {}, "cancelled");
+          }};
 }
-
-class JsonLines final : public Answers {
- public:
-  explicit JsonLines(const qbn_receiver* receiver) : receiver_(receiver != nullptr ? *receiver : qbn_receiver{}) {}
-
-  template <class Work>
-  auto run(const Work& work) {
-    const Progress progress = [&](double share) { return receiver_.progress(receiver_.user, share) != 0; };
-    return watched(receiver_.progress != nullptr ? progress : Progress{}, work, share_);
-  }
-
- private:
-  void begin(const Network& network, Heading heading) override { format_ = cli::make_json_format(network, heading); }
-  void progress(double fraction) override { share_ = fraction; }
-  std::unique_ptr<Page> page() override {
-    return std::make_unique<cli::TextPage>(*format_, [this](std::string_view lines) {
-      if (receiver_.take != nullptr && receiver_.take(receiver_.user, lines.data(), lines.size()) == 0)
-        throw runtime::Interrupted{};
-      runtime::poll();
-    });
-  }
-
-  qbn_receiver receiver_;
-  std::unique_ptr<cli::Format> format_;
-  std::atomic<double> share_ = 0;
-};
 
 constexpr const char* impossible_text = "qbnc: error: the evidence is impossible\n";
 
@@ -173,21 +153,17 @@ qbn_status qbn_find_state(const qbn_model* model, size_t node, const char* name,
 
 qbn_status qbn_ask(const qbn_model* model, const char* const* options, const qbn_receiver* receiver) {
   return guarded({model}, [&] {
-    const cli::Options given = read_options(options, fmt::format("{}{}", cli::method_options, cli::question_options));
-    Network network = network_of(model->model);
-    cli::apply_evidence(given, network);
-    JsonLines lines(receiver);
-    lines.run([&] { answer(std::move(network), given.request, lines, ModelData::of(model->model).kernels); });
+    const Options given = read_options(options, Command::Run, receiver);
+    ask(with_evidence(model->model, given), given.request, json_lines(receiver));
   });
 }
 
 qbn_status qbn_fit(const qbn_model* model, const char* const* options, const qbn_receiver* receiver,
                    qbn_model** fitted) {
   return guarded({model, fitted}, [&] {
-    const cli::Options given = read_options(options, cli::learning_options);
-    JsonLines lines(receiver);
-    *fitted = new qbn_model{lines.run(
-        [&] { return fit_model(with_evidence(model->model, given), given.request, given.learning, lines).model; })};
+    const Options given = read_options(options, Command::Fit, receiver);
+    *fitted = new qbn_model{
+        fit(with_evidence(model->model, given), given.request, given.learning, json_lines(receiver)).model};
   });
 }
 
@@ -241,7 +217,7 @@ void qbn_filter_free(qbn_filter* filter) { delete filter; }
 
 qbn_status qbn_controller_make(const qbn_model* model, const char* const* options, qbn_controller** controller) {
   return guarded({model, controller}, [&] {
-    const cli::Options given = read_options(options, fmt::format("until{}", cli::method_options));
+    const Options given = read_options(options, Command::Control);
     *controller = new qbn_controller{Controller(with_evidence(model->model, given), given.request)};
   });
 }

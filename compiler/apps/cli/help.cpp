@@ -5,6 +5,8 @@
 
 #include <sstream>
 
+#include "compiler/apps/cli/arguments.h"
+
 namespace qbn::cli {
 namespace {
 
@@ -43,70 +45,88 @@ std::string roff(std::string_view text) {
   return boost::replace_all_copy(boost::replace_all_copy(std::string(text), "-", "\\-"), "'", "\\(aq");
 }
 
-}  // namespace
-
-void describe(const Option& option, po::options_description& description) {
-  if (option.value == nullptr) {
-    description.add_options()(option.name, option.help);
-  } else {
-    description.add_options()(option.name, po::value<std::string>()->value_name(option.value), option.help);
-  }
+std::string question_lines() {
+  std::string lines;
+  for (const QuestionInfo& question : all_questions())
+    lines += fmt::format("  {:<12}{}\n", question.name, question.help);
+  return lines;
 }
 
 std::string help_text() {
   constexpr unsigned line_length = 100;
   po::options_description all(line_length);
-  for (auto option = option_table().begin(); option != option_table().end();) {
-    po::options_description section(option++->help, line_length);
-    for (; option != option_table().end() && option->name != nullptr; ++option) describe(*option, section);
+  for (auto option = all_options().begin(); option != all_options().end();) {
+    const std::string title(option->section);
+    po::options_description section(title, line_length);
+    for (; option != all_options().end() && option->section == title; ++option) describe(*option, section);
     all.add(section);
   }
   std::ostringstream options;
   options << all;
-  return fmt::format("qbnc {}.\n\nUsage:\n{}\nExamples:\n{}{}\nExit status: {}", purpose, usage, examples,
-                     options.str(), statuses);
+  return fmt::format("qbnc {}.\n\nUsage:\n{}\nExamples:\n{}\nQuestions:\n{}{}\nExit status: {}", purpose, usage,
+                     examples, question_lines(), options.str(), statuses);
 }
 
 std::string manual_text() {
   std::string options;
-  for (const Option& option : option_table()) {
-    if (option.name == nullptr) {
-      options += fmt::format(".SS {}\n", option.help);
-      continue;
-    }
-    const std::string_view rest = std::string_view(option.name).substr(long_name(option).size());
+  std::string_view section;
+  for (const Option& option : all_options()) {
+    if (option.section != section) options += fmt::format(".SS {}\n", section = option.section);
     const std::string names =
-        fmt::format("--{}{}{}", long_name(option), rest.empty() ? "" : ", -", rest.substr(rest.empty() ? 0 : 1));
-    options += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(names), option.value != nullptr ? option.value : "",
-                           roff(option.help));
+        fmt::format("--{}{}{}", option.name, letter_of(option).empty() ? "" : ", -", letter_of(option));
+    options += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(names), option.value, roff(option.help));
   }
   return fmt::format(
-      ".TH QBNC 1\n.SH NAME\nqbnc \\- {}\n.SH SYNOPSIS\n.nf\n{}.fi\n.SH OPTIONS\n{}.SH EXAMPLES\n.nf\n{}.fi\n.SH EXIT "
-      "STATUS\n{}"
-      ".SH SEE ALSO\nThe full manual is in share/doc/qbnc.\n",
-      purpose, roff(usage), options, roff(examples), statuses);
+      ".TH QBNC 1\n.SH NAME\nqbnc \\- {}\n.SH SYNOPSIS\n.nf\n{}.fi\n.SH QUESTIONS\n.nf\n{}.fi\n.SH OPTIONS\n{}"
+      ".SH EXAMPLES\n.nf\n{}.fi\n.SH EXIT STATUS\n{}.SH SEE ALSO\nThe full manual is in share/doc/qbnc.\n",
+      purpose, roff(usage), roff(question_lines()), options, roff(examples), statuses);
 }
 
 std::string completion_text() {
   std::vector<std::string> names;
-  for (const Option& option : option_table()) {
-    if (option.name != nullptr) names.push_back(fmt::format("--{}", long_name(option)));
+  std::string cases;
+  for (const Option& option : all_options()) {
+    names.push_back(fmt::format("--{}", option.name));
+    std::vector choices(option.values.choices.begin(), option.values.choices.end());
+    if (option.name == "query") {
+      for (const QuestionInfo& question : all_questions()) choices.push_back(question.name);
+    }
+    if (!choices.empty()) cases += fmt::format("    {}) choices=\"{}\" ;;\n", names.back(), fmt::join(choices, " "));
   }
   return fmt::format(R"script(_qbnc() {{
   local word=${{COMP_WORDS[COMP_CWORD]}} choices
   case ${{COMP_WORDS[COMP_CWORD - 1]}} in
-    --query) choices="{}" ;;
-    --method) choices="{}" ;;
-    --engine) choices="{}" ;;
-    --format) choices="{}" ;;
-    *) if [[ $word == -* ]]; then choices="{}"; elif ((COMP_CWORD == 1)); then choices="{}"; fi ;;
+{}    *) if [[ $word == -* ]]; then choices="{}"; elif ((COMP_CWORD == 1)); then choices="{}"; fi ;;
   esac
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }}
 complete -o default -F _qbnc qbnc
 )script",
-                     fmt::join(question_names(), " "), fmt::join(method_names, " "), fmt::join(engine_names, " "),
-                     fmt::join(style_names, " "), fmt::join(names, " "), fmt::join(command_names, " "));
+                     cases, fmt::join(names, " "), fmt::join(first_words(), " "));
+}
+
+}  // namespace
+
+std::string_view letter_of(const Option& option) {
+  return option.name == "define" ? "D" : option.name == "output" ? "o" : option.name == "help" ? "h" : "";
+}
+
+void describe(const Option& option, po::options_description& description) {
+  const std::string names = fmt::format("{}{}{}", option.name, letter_of(option).empty() ? "" : ",", letter_of(option));
+  const std::string help(option.help);
+  if (option.value.empty()) {
+    description.add_options()(names.c_str(), help.c_str());
+  } else {
+    description.add_options()(names.c_str(), po::value<std::string>()->value_name(std::string(option.value)),
+                              help.c_str());
+  }
+}
+
+std::string text_on(std::string_view topic) {
+  return topic == "help"         ? help_text()
+         : topic == "manual"     ? manual_text()
+         : topic == "completion" ? completion_text()
+                                 : "qbnc " QBN_VERSION "\n";
 }
 
 }  // namespace qbn::cli

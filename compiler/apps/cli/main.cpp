@@ -5,33 +5,18 @@
 #include <algorithm>
 #include <csignal>
 
+#include "compiler/apps/cli/arguments.h"
 #include "compiler/apps/cli/help.h"
-#include "compiler/apps/cli/tools.h"
+#include "compiler/apps/cli/terminal.h"
+#include "compiler/support/error.h"
 
 namespace qbn::cli {
 namespace {
 
-Network load(const std::string& path, const Options& options) {
-  LoadedModel model = load_model(path, {options.definitions});
-  std::ranges::for_each(model.warnings, write_diagnostic);
-  apply_evidence(options, model.network);
-  return std::move(model.network);
-}
-
-void run(const Options& options) {
-  const Stopwatch watch;
-  Network network = load(options.models[0], options);
-  if (options.stage) return write_out(emit(std::move(network), options.request, *options.stage));
-  Printer printer(options.style, options.statistics);
-  printer.statistic("load seconds", fmt::format("{:.6f}", watch.seconds()));
-  answer(std::move(network), options.request, printer);
-}
-
 template <class Action>
 Status reporting(Action action) {
   try {
-    action();
-    return Status::Answered;
+    return action();
   } catch (const Error& error) {
     std::ranges::for_each(error.diagnostics(), write_diagnostic);
     return error.status();
@@ -44,17 +29,18 @@ Status reporting(Action action) {
   }
 }
 
-template <class Tool>
-void for_each_model(const Options& options, Tool tool) {
-  Status worst = Status::Answered;
-  for (const std::string& path : options.models) {
-    worst = std::max(worst, reporting([&] { tool(path, load(path, options), options); }));
-  }
-  if (worst != Status::Answered) throw Error(worst, {});
+Status perform_on(const std::string& path, Command command, Options options) {
+  Terminal terminal(command, options);
+  options.request.progress = terminal.progress;
+  const Stopwatch watch;
+  Model model = Model::load(path, {.definitions = options.definitions, .for_refit = options.learning.refit});
+  std::ranges::for_each(model.warnings(), write_diagnostic);
+  if (command == Command::Run) terminal.statistics = {{"load seconds", fmt::format("{:.6f}", watch.seconds())}};
+  return perform(command, std::move(model), options, terminal.output) ? Status::Answered : Status::Fault;
 }
 
-// Page faults would be half of the time of a run on a large model. So the heap keeps what is freed,
-// and past the little that a small model needs it asks for huge pages.
+// Page faults would be half of the time of a run on a large model. So the heap keeps what is freed, and grows
+// by large stretches. The first stretch asks for huge pages, except at its start, which is all that a small model uses.
 void prepare_heap() {
 #ifdef __GLIBC__
   constexpr int megabyte = 1 << 20;
@@ -62,6 +48,7 @@ void prepare_heap() {
   mallopt(M_MMAP_THRESHOLD, stretch / 2);
   mallopt(M_TRIM_THRESHOLD, 4 * stretch);
   mallopt(M_TOP_PAD, stretch);
+  // Allocating makes the heap take its first stretch now.
   void* volatile grown = std::malloc(megabyte);
   std::free(grown);
   constexpr int advised = stretch + megabyte / 2;
@@ -69,33 +56,14 @@ void prepare_heap() {
 #endif
 }
 
-void dispatch(const Options& options) {
+Status dispatch(const Arguments& arguments) {
+  if (!arguments.topic.empty()) write_out(text_on(arguments.topic));
   // A reader that leaves early, as `head` does, must not end the process before its file is written.
-  if (!options.output.empty()) std::signal(SIGPIPE, SIG_IGN);
-  switch (options.command) {
-    case Command::Help:
-      return write_out(help_text());
-    case Command::Version:
-      return write_out("qbnc " QBN_VERSION "\n");
-    case Command::Manual:
-      return write_out(manual_text());
-    case Command::Completion:
-      return write_out(completion_text());
-    case Command::Build:
-      return build(load(options.models[0], options), options);
-    case Command::Run:
-      return run(options);
-    case Command::Check:
-      return for_each_model(options, check);
-    case Command::Test:
-      return for_each_model(options, test);
-    case Command::Draw:
-      return draw(load(options.models[0], options), options);
-    case Command::Fit:
-      return fit(options);
-    case Command::Convert:
-      return convert(load(options.models[0], options), options);
-  }
+  if (!arguments.options.output.empty()) std::signal(SIGPIPE, SIG_IGN);
+  Status worst = Status::Answered;
+  for (const std::string& path : arguments.models)
+    worst = std::max(worst, reporting([&] { return perform_on(path, arguments.command, arguments.options); }));
+  return worst;
 }
 
 }  // namespace
@@ -104,5 +72,5 @@ void dispatch(const Options& options) {
 int main(int argc, char** argv) {
   using namespace qbn::cli;
   prepare_heap();
-  return static_cast<int>(reporting([&] { dispatch(parse_options({argv + 1, argv + argc})); }));
+  return static_cast<int>(reporting([&] { return dispatch(parse_arguments({argv + 1, argv + argc})); }));
 }

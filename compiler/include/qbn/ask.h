@@ -1,4 +1,4 @@
-// Every question and tool of the command line.
+// Every question and tool of the command line, with their results as values.
 #pragma once
 
 #include <qbn/model.h>
@@ -16,8 +16,8 @@ struct Columns {
   };
 
   std::string question;
-  std::vector<Node> nodes;
-  std::size_t states = 0;  ///< A line's share of each of these in the Answer.
+  std::vector<Node> nodes;  ///< For `plan`, the node of the action.
+  std::size_t states = 0;   ///< A line's share of each of these in the Answer.
   std::size_t values = 0;
   std::size_t errors = 0;
   std::vector<std::string> labels;   ///< What numbers the lines, such as `row` or `step`.
@@ -99,7 +99,7 @@ QBN_EXPORT std::string restricted_text(const Model& model);
 /// As DOT, or as SVG by Graphviz's program `dot`. `solution` counts from 1.
 QBN_EXPORT std::string draw(const Model& model, bool svg = false, const Request& request = {},
                             std::optional<std::uint64_t> solution = {});
-QBN_EXPORT std::string emit(const Model& model, Stage stage, const Request& request = {});
-QBN_EXPORT BuiltModel build(const Model& model, const BuildOptions& options);
+QBN_EXPORT std::string emit(Model model, Stage stage, const Request& request = {});
+QBN_EXPORT BuiltModel build(Model model, const BuildOptions& options);
 
 }  // namespace qbn

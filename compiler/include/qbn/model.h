@@ -15,6 +15,7 @@ struct LoadOptions {
   std::map<std::string, std::string> files;  ///< Texts by path, where an import looks first.
   bool imports_from_disk = true;             ///< Turn it off for text that you do not trust.
   Progress progress;
+  bool for_refit = false;  ///< A `fitted` block that no longer suits the model is then only a warning.
 };
 
 /// A copy is cheap and independent. Threads may share a Model while none of them changes it.

@@ -1,5 +1,5 @@
 // The whole C++ interface. C has qbn/c.h.
 #pragma once
 
-#include <qbn/ask.h>
+#include <qbn/commands.h>
 #include <qbn/compiled.h>

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <utility>
 
-#include "compiler/apps/cli/printer.h"
+#include "compiler/driver/writers/format.h"
 
-namespace qbn::cli {
+namespace qbn {
 namespace {
 
 using Body = Heading::Body;
@@ -121,4 +121,4 @@ std::unique_ptr<Format> make_json_format(const Network& network, const Heading& 
   return std::make_unique<JsonFormat>(network, heading);
 }
 
-}  // namespace qbn::cli
+}  // namespace qbn

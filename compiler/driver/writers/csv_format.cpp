@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "compiler/apps/cli/printer.h"
+#include "compiler/driver/writers/format.h"
 #include "compiler/front/data/csv.h"
 
-namespace qbn::cli {
+namespace qbn {
 namespace {
 
 using Body = Heading::Body;
@@ -85,4 +85,4 @@ std::unique_ptr<Format> make_csv_format(const Network& network, const Heading& h
   return std::make_unique<CsvFormat>(network, heading);
 }
 
-}  // namespace qbn::cli
+}  // namespace qbn

@@ -3,11 +3,11 @@
 #include <array>
 #include <cmath>
 
-#include "compiler/apps/cli/printer.h"
+#include "compiler/driver/writers/format.h"
 #include "compiler/support/decimals.h"
 #include "compiler/support/text.h"
 
-namespace qbn::cli {
+namespace qbn {
 namespace {
 
 using Body = Heading::Body;
@@ -211,4 +211,4 @@ std::unique_ptr<Format> make_text_format(const Network& network, const Heading& 
   return std::make_unique<TextFormat>(network, heading, colour);
 }
 
-}  // namespace qbn::cli
+}  // namespace qbn

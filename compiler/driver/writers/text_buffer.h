@@ -10,7 +10,7 @@
 #include "compiler/ir/network.h"
 #include "runtime/memory.h"
 
-namespace qbn::cli {
+namespace qbn {
 
 /// A string that can be copied in whole blocks, because it has spare bytes after it.
 class Piece {
@@ -97,4 +97,4 @@ class StatePieces {
   std::vector<std::size_t> first_;
 };
 
-}  // namespace qbn::cli
+}  // namespace qbn

@@ -1,5 +1,6 @@
-#include "compiler/driver/question.h"
-#include "compiler/front/elaborate/elaborate.h"
+#include "compiler/driver/model_files.h"
+
+#include "compiler/driver/table.h"
 #include "compiler/front/formats/formats.h"
 #include "compiler/support/text.h"
 
@@ -38,16 +39,12 @@ void check_names(const Network& network, const std::string& path, const std::str
 
 }  // namespace
 
-LoadedModel parse_model(SourcePtr source, const Loading& loading) {
+LoadedModel parse_model(const SourcePtr& source, const Loading& loading) {
   Report report;
   Network network = read_network(source, loading, report);
-  for (const Query& query : network.queries) report.attempt([&] { find_ask(query, Status::Fault); });
+  for (const Query& query : network.queries) report.attempt([&] { find_question(query, Status::Fault); });
   std::vector<Diagnostic> warnings = report.conclude();
-  return {std::move(network), std::move(warnings), std::move(source), loading};
-}
-
-LoadedModel load_model(const std::string& path, const Loading& loading) {
-  return parse_model(read_source(path), loading);
+  return {std::move(network), std::move(warnings), source, loading, source->name};
 }
 
 WrittenModel write_model(const Network& network, const std::string& path) {
