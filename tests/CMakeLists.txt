@@ -2,7 +2,7 @@ find_package(doctest REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp)
 add_executable(qbn_tests ${sources})
-target_link_libraries(qbn_tests PRIVATE qbn_c qbn_driver doctest::doctest)
+target_link_libraries(qbn_tests PRIVATE qbn_c qbn_driver qbn_learn doctest::doctest)
 target_compile_definitions(qbn_tests PRIVATE QBN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" QBN_BINARY="$<TARGET_FILE:qbnc>")
 add_dependencies(qbn_tests qbnc)
 
@@ -14,7 +14,7 @@ foreach(suite ${suites})
 endforeach()
 
 add_executable(qbn_bench bench/in_memory.cpp)
-target_link_libraries(qbn_bench PRIVATE qbn_driver)
+target_link_libraries(qbn_bench PRIVATE qbn_driver qbn_learn)
 set_target_properties(qbn_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh)

@@ -7,8 +7,8 @@
 #include <set>
 #include <utility>
 
-#include "compiler/driver/option_uses.h"
 #include "compiler/driver/sequences.h"
+#include "compiler/driver/table.h"
 #include "compiler/front/formats/formats.h"
 #include "compiler/learn/fill_in.h"
 #include "compiler/learn/undetermined.h"
@@ -86,7 +86,6 @@ std::shared_ptr<const CaseTable> Learner::read_data(const Request& request, bool
   if (has_sequences(request) && !parameters.network.is_dynamic())
     wrong_call("--by is for dynamic networks, and this one has no time");
   check_request(request, parameters.network);
-  refuse_options_but(request, "fit", {"data", "encoding", "keep", "by"});
   std::shared_ptr<const CaseTable> data = request.table;
   if (!data) {
     Sequences sequences(parameters.network, request);
@@ -122,9 +121,6 @@ learn::Expectation Learner::expectation(const std::shared_ptr<const CaseTable>& 
 
 void Learner::fit(const learn::Expectation& expectation, const learn::Labels& labels, const learn::Settings& settings,
                   Answers& answers) {
-  if (!(settings.prior >= 0 && settings.prior <= 1e12) || !(settings.tolerance >= 0) || settings.rounds < 1 ||
-      settings.starts.value_or(1) < 1)
-    wrong_call("prior and tolerance must be at least 0, and rounds and starts at least 1");
   const Network& network = parameters.network;
   answers.begin(
       network,

@@ -1,7 +1,8 @@
 // Learning a model's numbers from data.
 #pragma once
 
-#include "compiler/driver/api.h"
+#include "compiler/driver/model_files.h"
+#include "compiler/infer/answers.h"
 #include "compiler/learn/em.h"
 
 namespace qbn {

@@ -14,7 +14,8 @@
 #include <numeric>
 #include <random>
 
-#include "compiler/driver/api.h"
+#include "compiler/driver/model_files.h"
+#include "compiler/front/data/cases.h"
 #include "compiler/infer/decision/window.h"
 #include "compiler/infer/sampling/model.h"
 #include "compiler/infer/temporal/sweeper.h"
@@ -188,7 +189,7 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   if (arguments.at(0) == "ask")
     return run_job(Model::load(arguments.at(1)), arguments.at(2), argc > 4 ? arguments[3] : ""), 0;
-  const Network network = load_model(arguments.at(1)).network;
+  const Network network = parse_model(read_source(arguments.at(1))).network;
   if (arguments[0] == "series") series(network, arguments.at(2));
   if (arguments[0] == "neural") neural(network);
   if (arguments[0] == "query") query(network, arguments[1], arguments.at(2));

@@ -5,7 +5,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "compiler/driver/api.h"
+#include "compiler/driver/model_files.h"
+#include "compiler/front/data/cases.h"
 #include "compiler/ir/factor_graph.h"
 #include "runtime/interrupt.h"
 

@@ -14,7 +14,7 @@ using namespace qbn;
 using namespace qbn::test;
 
 Network maze(const std::vector<std::string>& definitions = {}) {
-  return load_model(QBN_SOURCE_DIR "/examples/maze.dbn", {definitions}).network;
+  return parse_model(read_source(QBN_SOURCE_DIR "/examples/maze.dbn"), {definitions}).network;
 }
 
 std::map<std::string, double> scores(const Network& network, Request request) {
