@@ -38,8 +38,8 @@ learn::Parameters open_parameters(LoadedModel& model, bool refit) {
   }
 }
 
-[[noreturn]] void report_impossible(const Network& network, const CaseTable& data, std::span<const std::size_t> firsts,
-                                    Request request) {
+[[noreturn]] void report_impossible(const Network& network, const learn::Corpus* corpus, const CaseTable& data,
+                                    std::span<const std::size_t> firsts, Request request) {
   constexpr std::size_t most_explained = 10;
   const std::vector<std::size_t> edges = edges_of(data);
   std::vector<Diagnostic> diagnostics;
@@ -52,10 +52,13 @@ learn::Parameters open_parameters(LoadedModel& model, bool refit) {
       std::ranges::copy(data.row(row), std::back_inserter(part.cells));
       part.lines.push_back(line_of(data, row));
     }
-    request.table = std::make_shared<const CaseTable>(std::move(part));
+    const learn::Corpus::Group group =
+        corpus != nullptr ? corpus->groups_of(part).begin()->second
+                          : learn::Corpus::Group{&network, std::make_shared<CaseTable>(std::move(part))};
+    request.table = group.table;
     try {
       EachLine ignored([](const Line&) {});
-      answer(network, request, ignored);
+      answer(*group.network, request, ignored);
     } catch (const Error& error) {
       std::ranges::copy(error.diagnostics(), std::back_inserter(diagnostics));
     }
@@ -86,7 +89,9 @@ std::shared_ptr<const CaseTable> Learner::read_data(const Request& request, bool
   if (has_sequences(request) && !parameters.network.is_dynamic())
     wrong_call("--by is for dynamic networks, and this one has no time");
   check_request(request, parameters.network);
+  corpus_ = nullptr;
   std::shared_ptr<const CaseTable> data = request.table;
+  if (!data && !parameters.network.is_dynamic()) data = std::make_shared<const CaseTable>(read_cases(request));
   if (!data) {
     Sequences sequences(parameters.network, request);
     CaseTable table{request.data, sequences.nodes()};
@@ -106,17 +111,23 @@ std::shared_ptr<const CaseTable> Learner::read_data(const Request& request, bool
   return data;
 }
 
+learn::Expectation Learner::expect(const learn::Parameters& numbers, const std::shared_ptr<const CaseTable>& data,
+                                   const learn::Resources& resources) const {
+  return corpus_ ? corpus_->expect(numbers, *data, resources)
+                 : learn::expect(numbers.network, numbers.cell_count(), data, resources);
+}
+
 learn::Expectation Learner::expectation(const std::shared_ptr<const CaseTable>& data, const Request& request,
                                         std::shared_ptr<elimination::Kernels> kernels) const {
   const learn::Resources resources{request.engine, request.threads, memory_for(request),
                                    elimination::kernels_for(request.engine, std::move(kernels))};
-  return [this, data, request, count = learn::expect(parameters.network, parameters.cell_count(), data, resources),
-          is_first = true]() mutable {
-    learn::Counts counts = count();
-    if (std::exchange(is_first, false) && !counts.impossible.empty())
-      report_impossible(parameters.network, *data, counts.impossible, request);
-    return counts;
-  };
+  return
+      [this, data, request, corpus = corpus_, count = expect(parameters, data, resources), is_first = true]() mutable {
+        learn::Counts counts = count();
+        if (std::exchange(is_first, false) && !counts.impossible.empty())
+          report_impossible(parameters.network, corpus.get(), *data, counts.impossible, request);
+        return counts;
+      };
 }
 
 void Learner::fit(const learn::Expectation& expectation, const learn::Labels& labels, const learn::Settings& settings,
@@ -169,6 +180,8 @@ void Learner::note_undetermined(const learn::Labels& labels) {
           std::string(trim(std::string_view(notes.comment).substr(0, notes.comment.size() - remark.size())));
   }
   undetermined_.clear();
+  // The test looks at one network, where a corpus has many.
+  if (corpus_) return;
   for (const NodeId id : learn::undetermined_nodes(parameters, labels)) {
     undetermined_.push_back(network.nodes[id].name);
     network.notes.resize(network.nodes.size());
@@ -185,8 +198,14 @@ bool Learner::keeps_text(const std::string& path) const {
 WrittenModel Learner::write(const std::string& path) const {
   if (!keeps_text(path)) return write_model(parameters.network, path);
   LoadedModel model = fill_in(path);
+  const bool has_block = !model.network.source_map.fitted_blocks.empty();
   model.network = {};
   WrittenModel written{model.source->text};
+  if (corpus_ && has_block) {
+    written.warnings.emplace_back(Severity::Warning, Location{},
+                                  "the fitted block serves lists of one length only; to use the numbers with any "
+                                  "length, write each '?' by itself in the model's own file");
+  }
   for (const std::string& definition : loading_.definitions) {
     if (!is_for_import(definition)) continue;
     written.warnings.emplace_back(
