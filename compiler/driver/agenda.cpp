@@ -143,6 +143,7 @@ class Agenda {
       targets = find_only(network, lists, asked.nodes.length > 0 ? "--query" : "--only");
     }
     remove_repeats(targets);
+    if (row.targets == Targets::None) captions.clear();
     if (!captions.empty() && row.body != Heading::Body::Assignment && row.ask != Ask::Count)
       wrong_call("{} is text, and {} gives no assignments to spell it from", network.captions[captions[0]].name,
                  row.name);

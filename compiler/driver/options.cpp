@@ -103,7 +103,9 @@ void Options::set(std::string_view name, const std::string& text) {
   const bool repeats = row->option.values.kind == Kind::List;
   const auto earlier = given.find(name);
   const bool is_new = earlier == given.end();
-  if (!is_new && !repeats && earlier->second != text)
+  // These two cannot change an answer, so a call may override what its alias or script has set.
+  const bool last_wins = name == "engine" || name == "threads";
+  if (!is_new && !repeats && !last_wins && earlier->second != text)
     wrong_call("--{} is given twice, as '{}' and as '{}'", name, earlier->second, text);
   OptionValue value = parse_value(row->option, text);
   value.appends = repeats && !is_new;

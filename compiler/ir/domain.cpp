@@ -29,6 +29,7 @@ struct NameIndex::Maps {
 };
 
 NameIndex::NameIndex(std::vector<std::string_view> names) : names_(std::move(names)) {
+  // Up to this length, comparing each name is quicker than building and asking a hash table.
   constexpr std::size_t short_list = 12;
   if (names_.size() <= short_list) return;
   maps_ = std::make_shared<Maps>();

@@ -65,6 +65,7 @@ std::optional<std::pair<std::string_view, std::size_t>> split_step(const Network
   if (!network.is_dynamic() || open == std::string_view::npos || !name.ends_with(']')) return std::nullopt;
   const double step = parse_number(trim(name.substr(open + 1, name.size() - open - 2))).value_or(0);
   if (step < 1 || step != std::floor(step)) return std::nullopt;
+  // While a condition is read, the id of a node at a step is doubled, and must still fit in 32 bits.
   constexpr std::uint64_t most_nodes = 1'000'000'000;
   if (step * static_cast<double>(network.nodes.size()) > most_nodes)
     exceed({}, most_nodes, "nodes in the steps up to {}", name);

@@ -33,8 +33,8 @@ void lower_table(TermBuilder& terms, const Network& network, Variable child, con
       true);
 }
 
-/// Folds the causes into a chain whose values are positions in `seen`: each entry there is a
-/// distribution over levels. With `possibilities`, all positive numbers are 1, so few ever occur.
+/// Folds the causes of a noisy node into a chain, one at a time. The value of its Term is a position in `seen_`: the
+/// distribution of the highest level so far. With `possibilities` every positive number is 1, so few of those occur.
 class LevelChain {
  public:
   LevelChain(TermBuilder& terms, std::size_t levels, bool possibilities)
@@ -42,8 +42,9 @@ class LevelChain {
 
   void add(const Cause& cause, bool may_split) {
     Term active = terms_.of(*cause.active);
-    // Real probabilities hardly ever repeat, so the chain draws the level so far and goes on from that.
-    // It also does so before a product could underflow, since inference can multiply factors in logarithms.
+    // Products of real probabilities hardly ever repeat, so the Term would double with each new parent. Instead a
+    // helper variable draws the level so far, and the chain starts again from it. The same is done before a product
+    // could underflow, since inference can multiply separate factors in logarithms.
     const bool widens = term_.scope.size() > 1 && !active.scope.empty() && term_.scope.back() != active.scope.back();
     least_ *= least_positive(cause.levels);
     if (may_split && (widens || least_ < least_safe_product)) {
@@ -101,14 +102,14 @@ class LevelChain {
   double least_ = 1;  ///< No positive probability of the term is smaller.
 };
 
-/// `place_of` takes the row that a combination comes to.
+/// Sets Factor::learnt. `place_of` gives the place among the counts for a row of the written table.
 void mark_learnt(Factor& factor, std::size_t states, const std::function<std::int32_t(std::size_t)>& place_of) {
   for (std::size_t row = 0; row < factor.weights.size() / states; ++row)
     factor.learnt.push_back(place_of(factor.table_rows.empty() ? row : factor.table_rows[row]));
 }
 
-/// Each cause draws its level in a factor of its own, so that its numbers can be counted. With two
-/// levels a cause is not asked once an earlier one has fired, which leaves less hidden.
+/// Each cause draws its level in a factor of its own, so that EM can count its draws. With two levels, a cause does not
+/// draw once an earlier one has fired. That draw could not be seen, and would only slow EM down.
 void lower_for_learning(TermBuilder& terms, FactorGraph& graph, const Node& node, Variable child) {
   enum Row : std::uint8_t { Idle, Draws, Fired };
   const auto& noisy = std::get<NoisyMax>(node.distribution);

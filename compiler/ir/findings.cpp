@@ -146,7 +146,7 @@ Switched with_switches(const Network& network) {
                                            : switches.size());
     if (switch_of.back() < switches.size()) continue;
     const State states = setting != nullptr ? network.nodes[setting->node % size].states() + 1 : 2;
-    // It is always observed, and with these numbers that leaves the evidence as it is.
+    // A switch is always observed, and a weight of 1 for each state keeps the probability of the evidence unchanged.
     switches.push_back({"switch", {}, numbered_domain(states), {}, Table{std::vector<double>(states, 1), {{}}}});
   }
   Switched result{network, std::vector<std::map<std::size_t, State>>(switches.size())};

@@ -14,7 +14,8 @@ CappedCause cap(const NoisyMax& noisy, const Cause& cause, State state) {
   return within == 0 ? CappedCause{std::log(0.0)} : CappedCause{std::log(within), *level / within, below / within};
 }
 
-// No cause goes above the level, which is a sum of logarithms; and given that, some cause reaches it.
+// The node is at a level if no active cause goes above it and, given that, at least one reaches it. The first is a
+// product over the causes, kept in logarithms. The second is a sum over which cause is the first to reach it.
 double log_probability(const NoisyMax& noisy, State state, Assignment assignment) {
   double sum = 0;
   double below = 1;

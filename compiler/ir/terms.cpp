@@ -141,6 +141,7 @@ void TermBuilder::distribute(Variable child, Term term, const std::function<void
                              bool values_are_rows) {
   const std::size_t states = graph_.sizes[child];
   const auto cells = [&] { return static_cast<double>(term.values.size()) * static_cast<double>(states); };
+  // A helper here costs a factor of its own and saves no later widening, so only a far larger table is worth it.
   if (cells() > comfortable_cells * comfortable_cells * comfortable_cells) condense(term);
   require_cells(cells());
   Factor factor{

@@ -70,6 +70,15 @@ void Report::add(Diagnostic diagnostic) {
   diagnostics_.push_back(std::move(diagnostic));
 }
 
+void Report::warn(Location location, std::string message) {
+  // Finding the line reads the whole text before it, and a loop may warn a million times. So the place is first noted
+  // by its offset, under line 0, which no diagnostic in a file has.
+  if (location.source != nullptr &&
+      !places_.emplace(Severity::Warning, location.source->name, 0, location.offset).second)
+    return;
+  add({Severity::Warning, location, std::move(message)});
+}
+
 void Report::record(const Error& error) {
   const std::size_t before = errors_;
   for (const Diagnostic& diagnostic : error.diagnostics()) add(diagnostic);

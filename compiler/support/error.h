@@ -55,7 +55,7 @@ class Report {
   /// A place in a loop is reported once, however often it runs.
   void add(Diagnostic diagnostic);
   void error(Location location, std::string message) { add({Severity::Error, location, std::move(message)}); }
-  void warn(Location location, std::string message) { add({Severity::Warning, location, std::move(message)}); }
+  void warn(Location location, std::string message);
 
   /// Runs `action`, and records a fault instead of passing it on.
   template <class Action>

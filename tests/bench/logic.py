@@ -44,6 +44,10 @@ def parses(setting: Setting) -> None:
         count = same_count(counting, [*clingo, "-q"], r"Models\s+: (\d+)")
         peer, ours = race([*clingo, "-q"], counting, statuses=CLINGO_STATUSES)
         row(f"count, {length} words", count, peer, ours, peer / ours)
+    charted = [*clingo, "-q", "-c", "chart=1"]
+    same_count(counting, charted, r"Models\s+: (\d+)")
+    peer, ours = race(charted, counting, statuses=CLINGO_STATUSES)
+    row("count, 24 words, CYK in the grounder", count, peer, ours, peer / ours)
     printing, ours = race(clingo, qbnc(PARSER, defining(24), "--only=C"), statuses=CLINGO_STATUSES)
     row("print, 24 words", count, printing, ours, printing / ours)
     longest = qbnc(PARSER, defining(40), "--query=count")

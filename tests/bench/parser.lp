@@ -6,8 +6,15 @@ lexical(np0,np,time). lexical(np1,np,flies). lexical(np2,np,an_arrow).
 lexical(v0,v,time). lexical(v1,v,flies). lexical(v2,v,like). lexical(p0,p,like).
 root(s). root(vp).
 
+% With -c chart=1 the grounder runs CYK first, and leaves out the branches that cannot be built.
+#const chart = 0.
+may(I,J,A) :- chart = 0, I = 1..n, J = I+2..n+1, binary(_,A,_,_).
+may(I,I+1,A) :- chart = 0, I = 1..n, lexical(_,A,_).
+may(I,J,A) :- chart = 1, binary(_,A,B,C), may(I,K,B), may(K,J,C).
+may(I,I+1,A) :- chart = 1, word(I,W), lexical(_,A,W).
+
 % A span is built in at most one way.
-{ branch(I,K,J,R) : binary(R,_,_,_), K = I+1..J-1 } 1 :- I = 1..n, J = I+2..n+1.
+{ branch(I,K,J,R) : binary(R,_,B,C), may(I,K,B), may(K,J,C) } 1 :- I = 1..n, J = I+2..n+1.
 { leaf(I,R) : lexical(R,_,W) } 1 :- word(I,W).
 built(I,J,A) :- branch(I,_,J,R), binary(R,A,_,_).
 built(I,I+1,A) :- leaf(I,R), lexical(R,A,_).

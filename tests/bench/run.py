@@ -37,7 +37,7 @@ SECTIONS = {
     "parses": logic.parses,
     "queens": logic.queens,
     "restricted": logic.restricted_size,
-    "loading": scale.loading,
+    "written": scale.written,
     "scale": scale.scale,
     "objects": scale.objects,
 }

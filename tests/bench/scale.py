@@ -132,7 +132,7 @@ def object_costs(model: str, inputs: str, rows: int, scratch: Path) -> tuple[Cos
     return building, measure([program, str(rows)], scratch)
 
 
-def loading(setting: Setting) -> None:
+def written(setting: Setting) -> None:
     heading("Loading written models", "model", "s", "MB")
     for name, text in (("238,000 observations", clauses(238_000)), ("100,000 tables", written_out(100_000))):
         # With no assertions to test, this only loads.

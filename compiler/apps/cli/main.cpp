@@ -44,9 +44,9 @@ Status perform_on(const std::string& path, Command command, Options options) {
 void prepare_heap() {
 #ifdef __GLIBC__
   constexpr int megabyte = 1 << 20;
-  constexpr int stretch = 64 * megabyte;
-  mallopt(M_MMAP_THRESHOLD, stretch / 2);
-  mallopt(M_TRIM_THRESHOLD, 4 * stretch);
+  constexpr int stretch = 256 * megabyte;    // Room for a model of a few hundred thousand lines.
+  mallopt(M_MMAP_THRESHOLD, 32 * megabyte);  // The most that glibc allows.
+  mallopt(M_TRIM_THRESHOLD, 2 * stretch);
   mallopt(M_TOP_PAD, stretch);
   // Allocating makes the heap take its first stretch now.
   void* volatile grown = std::malloc(megabyte);

@@ -11,7 +11,7 @@
 namespace qbn::elaborate {
 namespace {
 
-/// Two cells with no number are alike too.
+/// A cell that is still to be learnt is NaN, and is alike only to another such.
 bool are_alike(double a, double b, double tolerance) {
   return std::isnan(a) ? std::isnan(b) : std::abs(a - b) <= tolerance * std::max(a, b);
 }
@@ -29,8 +29,10 @@ void refuse_cancelled_param(const ast::Expression& block, const SourceMap::Overr
     usual[{slice, place.offset}] = {node.domain, {row_of(node, row).begin(), row_of(node, row).end()}};
   });
 
-  // A fit cannot write in the -D of an imported param, so that may be the one under which the block was learnt.
+  // `fit` writes the value of a -D into the model, but not into an imported file. So a -D for an imported param may
+  // well be the one under which the block was learnt.
   const bool is_imported = param.written.source != with.source_map.main;
+  // A block is written with six significant digits.
   constexpr double six_digits = 2e-5;
   std::optional<std::pair<Location, std::string>> cancelled;
   const auto compare = [&](std::size_t slice, const Node& node, std::size_t row, std::span<const double> fitted,

@@ -46,7 +46,7 @@ SourcePtr read_module(const ModulePath& module, Location location, const Loading
 std::optional<Network> read_foreign_module(const ModulePath& module, const SourcePtr& source, Location location,
                                            Report& report) {
   const ModelFormat& format = format_of(module.path);
-  // A link may lend a model's name to any file.
+  // A symbolic link named like a model may lead to any file, so the real path must have a model's extension too.
   if (format.read == nullptr && find_format(module.identity) == &format) return std::nullopt;
   try {
     Report own;
