@@ -203,9 +203,7 @@ std::optional<Solver::FixedPlan> Solver::plan_in_place(bool with_blanks, elimina
   const auto rival = [&](Estimate estimate) { return with_blanks && race_for_all(estimate, rows_ahead); };
   const std::optional<EliminationOrder> order = order_unless_beaten(task_, problem, uses, rival);
   if (!order) return std::nullopt;
-  // Past this, the cells of even a function could not be counted.
-  constexpr double most_cells = 1e15;
-  if (order->cells <= most_cells) {
+  if (order->cells <= hopeless_cells) {
     Schedule schedule = make_schedule(task_, problem, *order);
     if (bytes_of(demand_of(task_, problem, schedule), 1) <= std::min(task_.memory, most_plan_bytes))
       return FixedPlan{std::move(problem), std::move(schedule)};
@@ -213,7 +211,7 @@ std::optional<Solver::FixedPlan> Solver::plan_in_place(bool with_blanks, elimina
   throw Error(Status::Limit, {},
               fmt::format("one plan for every pattern of blanks needs {} table cells, past the limit that --memory "
                           "sets; name fewer inputs and outputs",
-                          order->cells <= most_cells ? fmt::format("{:.1e}", order->cells) : "more than 1e15"));
+                          order->cells <= hopeless_cells ? fmt::format("{:.1e}", order->cells) : "more than 1e15"));
 }
 
 void Solver::read_numbers_again() {

@@ -74,6 +74,7 @@ class SkipLine final : public antlr4::DefaultErrorStrategy {
     if (expects(QbnParser::NUMBER)) return "expected a value, found " + found;
     if (expects(QbnParser::IDENTIFIER)) return "expected a name, found " + found;
     if (expects(QbnParser::END)) return "expected the end of the statement, found " + found;
+    if (expects(antlr4::Token::EOF)) return "expected the end of the expression, found " + found;
     if (expects(QbnParser::OPEN_BODY)) return "expected '{' on this line, found " + found;
     std::vector<std::string> options;
     for (const ssize_t type : expected.toList()) options.push_back(parser.getVocabulary().getDisplayName(type));

@@ -16,8 +16,7 @@ double planning_seconds(const FactorGraph& graph) {
 
 double seconds_of(const Task& task, const Problem& problem, const EliminationOrder& order) {
   // The order counts every cell of a wide function, but a schedule skips its zeros.
-  constexpr double most_scheduled = 1e15;
-  if (order.cells < most_scheduled &&
+  if (order.cells < hopeless_cells &&
       std::ranges::any_of(problem.inputs, [](const Problem::Input& input) { return !input.function.empty(); }))
     return cell_alone * terms_of(problem, make_schedule(task, problem, order));
   // Tables that do not fit are taken apart by cutset conditioning, which plans again for each part.

@@ -220,7 +220,9 @@ EliminationOrder find_order(const Problem& problem, std::span<const Role> roles,
     in_functions += input.function.empty() ? 0 : static_cast<double>(problem.cells(input.scope));
   for (std::uint64_t trial = 0;; ++trial) {
     Greedy greedy(problem, roles, graph_of(problem), static_cast<Rule>(trial % rules), trial < rules ? 0 : trial);
-    EliminationOrder order = greedy.run(std::min(best.cells, bound));
+    // The widest cliques take most of the time to order, and a rival need not wait for them.
+    const double first_bound = trial == 0 && stops_at_first ? hopeless_cells : infinity;
+    EliminationOrder order = greedy.run(std::min({best.cells, bound, first_bound}));
     if (order.cells < 0.98 * best.cells) last_gain = trial;
     if (order.cells < best.cells) best = std::move(order);
     work += greedy.work;

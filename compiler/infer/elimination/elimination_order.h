@@ -7,6 +7,9 @@
 
 namespace qbn::elimination {
 
+/// An order of more is out of reach, even if most of its cells are the zeros of functions.
+constexpr double hopeless_cells = 1e15;
+
 struct EliminationOrder {
   std::vector<Variable> variables;  ///< The free ones, by Role; incomplete if `cells` is infinite.
   double cells = 0;                 ///< Summed over the cliques.
