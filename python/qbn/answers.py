@@ -37,8 +37,12 @@ def numbers_of(answer: _core.Answer) -> dict[str, float]:
 
 def assignments_of(answer: _core.Answer, known: Known) -> Iterator[dict[str, Any]]:
     nodes = [(node.name, values_of(node, known)) for node in answer.columns.nodes]
+    text_nodes, texts = answer.columns.texts, iter(answer.texts)
     for line in answer.states.reshape(answer.lines, len(nodes)).tolist():
-        yield {name: values[state] for (name, values), state in zip(nodes, line, strict=True)}
+        assignment = {name: values[state] for (name, values), state in zip(nodes, line, strict=True)}
+        for name in text_nodes:
+            assignment[name] = next(texts)
+        yield assignment
 
 
 def possible_in(answer: _core.Answer, known: Known) -> dict[str, list[Any]]:

@@ -185,3 +185,12 @@ def test_a_set_is_not_taken_for_a_state_with_a_bar_in_its_name() -> None:
     found = model.marginals({"c=y": {"a", "b"}, 'say "hi"': {"x == 1", "y && z"}})
     for states in found.values():
         assert list(states.values()) == pytest.approx([0.25, 0.75, 0])
+
+
+def test_a_text_node_is_part_of_an_assignment() -> None:
+    examples = Path(__file__).parents[2] / "examples"
+    best = qbn.load(examples / "likely_parse.qbn").mpe(only=["tree", "C[1,5]"]).assignment
+    assert best == {"C[1,5]": "S0", "tree": "(S (NP time) (VP (V flies) (PP (P like) (NP an_arrow))))"}
+    trees = {each["tree"] for each in qbn.load(examples / "parser.qbn").solutions(only="tree")}
+    assert len(trees) == 4
+    assert best["tree"] in trees
