@@ -16,7 +16,8 @@ std::vector<Diagnostic> refute(Network network, const Assertion& assertion, doub
     return {{Severity::Error, assertion.location, fmt::format("{} fails: {}", assertion.text, reason)}};
   };
   network.observations.push_back({assertion.condition, assertion.location, "the assertion's condition"});
-  if (assertion.count.value_or("0") == "0") {
+  const std::string expected = assertion.count.value_or("0");
+  if (expected == "0") {
     const std::vector<NodeId> nodes = network.all_nodes();
     std::vector<std::string> states;
     bool is_possible = false;
@@ -35,7 +36,7 @@ std::vector<Diagnostic> refute(Network network, const Assertion& assertion, doub
   }
   const Settled settled = settle(network, {}, Need::Circuit, memory, assertion.location);
   const std::string count = settled.circuit ? circuit::count_solutions(*settled.circuit).str() : "";
-  return count == *assertion.count ? std::vector<Diagnostic>{} : failure(fmt::format("the count is {}", count));
+  return count == expected ? std::vector<Diagnostic>{} : failure(fmt::format("the count is {}", count));
 }
 
 }  // namespace qbn
