@@ -109,7 +109,9 @@ bool CsvReader::next() {
   record_.text = *line;
   if (std::ranges::all_of(*line, [&](char c) { return c == ' ' || (c == '\t' && c != separator_); })) return true;
   while (!parse(*line)) {
-    if (malformed_ || !(line = read_line())) refuse_quote();
+    if (malformed_) refuse_quote();
+    line = read_line();
+    if (!line) refuse_quote();
     record_.text.append("\n").append(*line);
     if (record_.text.size() > limits::record_bytes)
       exceed(location(), limits::record_bytes, "bytes in a row; is a quote left open?");
@@ -140,7 +142,9 @@ bool CsvReader::read_any_record(const std::function<bool(std::string_view)>& is_
       if (score > best_score) std::tie(best_score, best) = std::pair(score, separator);
     }
     // A quoted name may go on in the next line.
-    if (best_score.second > 0 || !is_open || lines_ - record_.first_line == most_lines || !(line = read_line())) {
+    const bool goes_on = best_score.second == 0 && is_open && lines_ - record_.first_line != most_lines;
+    line = goes_on ? read_line() : std::nullopt;
+    if (!line) {
       start_parser(best);
       parse(record_.text);
       return true;

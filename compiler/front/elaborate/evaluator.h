@@ -65,7 +65,8 @@ class Evaluator {
     if (depth_++ == limits::evaluation_depth) too_deep(location);
   }
   void spend(std::uint64_t steps, Location location) {
-    if ((steps_ += steps) > next_check_) check_steps(location);
+    steps_ += steps;
+    if (steps_ > next_check_) check_steps(location);
   }
   void check_steps(Location location);
   [[noreturn]] static void too_deep(Location location);
