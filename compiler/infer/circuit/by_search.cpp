@@ -46,6 +46,14 @@ class Search {
  private:
   [[nodiscard]] double work() const { return static_cast<double>(state_.work + splitter_.work); }
 
+  void check_budget(double share_done) {
+    constexpr double between_checks = 1e5;
+    if (work() <= next_check_) return;
+    next_check_ = work() + between_checks;
+    runtime::poll();
+    if (!may_go_on_({work(), circuit_.bytes(), share_done})) throw Stopped{};
+  }
+
   /// Drops each state that propagation alone refutes. Going upwards, one pass carries what the
   /// evidence rules out to the roots, so that search from there meets few dead ends.
   bool probe() {
@@ -63,6 +71,7 @@ class Search {
       for (State value = state_.first(variable);
            value != unobserved && state_.size(variable) > 1 && state_.work < most_work;
            value = state_.first(variable, value + 1)) {
+        check_budget(0);
         const Propagator::Mark mark = state_.mark();
         const bool possible = state_.fix(variable, value) && state_.propagate();
         state_.undo(mark);
@@ -132,12 +141,8 @@ class Search {
   GateId solve(Component component, std::size_t depth, Share share) {
     if (const std::optional<GateId> known = cache_.find(component.signature)) return *known;
     constexpr std::size_t deepest = 10'000;
-    constexpr double between_checks = 1e5;
-    if (work() > next_check_ || depth == deepest) {
-      next_check_ = work() + between_checks;
-      runtime::poll();
-      if (!may_go_on_({work(), circuit_.bytes(), share.start}) || depth == deepest) throw Stopped{};
-    }
+    check_budget(share.start);
+    if (depth == deepest) throw Stopped{};
     const auto members = std::span(splitter_.variables)
                              .subspan(component.first_variable, component.end_variable - component.first_variable);
     const Variable variable = std::ranges::min(
