@@ -102,8 +102,11 @@ void BatchPlanner::consider(const Blanks& blanks, double rows, double seconds_al
   const auto shared_seconds = [&](double cells) { return cells * (sharing_a_cell + cell_shared * rows); };
   // A better order seldom saves more than this, so a quick one can rule sharing out.
   constexpr double best_gain = 4;
-  if (shared_seconds(find_order(problem, task_.roles, 0).cells) > best_gain * seconds_alone * rows) return;
-  const EliminationOrder order = find_order(problem, task_.roles, rows * cell_shared / cell_alone);
+  const double gain_needed = shared_seconds(find_order(problem, task_.roles, 0).cells) / (seconds_alone * rows);
+  if (gain_needed > best_gain) return;
+  // The search may be in vain, so its effort follows the cheaper of the two ways.
+  const EliminationOrder order =
+      find_order(problem, task_.roles, rows * cell_shared / cell_alone / std::max(gain_needed, 1.0));
   if (shared_seconds(order.cells) >= seconds_alone * rows) return;
   Schedule schedule = make_schedule(task_, problem, order);
   const Demand demand = demand_of(task_, problem, schedule);
