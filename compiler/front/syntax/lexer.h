@@ -6,7 +6,7 @@
 namespace qbn::syntax {
 
 struct Token {
-  /// The order matters: see the ranges that the functions below test.
+  /// The order matters: layout.cpp tests ranges of these.
   enum class Kind : std::uint8_t {
     // Keywords that start a statement, and are free for use as names elsewhere.
     Type,
@@ -67,13 +67,7 @@ struct Token {
   std::uint32_t offset = 0;
   std::uint32_t length = 0;
 
-  [[nodiscard]] bool is_name() const { return kind <= Kind::String; }
   [[nodiscard]] bool is_infix() const { return kind == Kind::Operator || kind == Kind::Sign || kind == Kind::In; }
-  [[nodiscard]] bool is_prefix() const { return kind >= Kind::Not && kind <= Kind::Sign; }
-  [[nodiscard]] bool starts_value() const { return kind <= Kind::Sign; }
-  [[nodiscard]] bool starts_statement() const {
-    return kind <= Kind::Assert || kind == Kind::For || kind == Kind::If || kind == Kind::Fitted;
-  }
   [[nodiscard]] Location in(const Source& source) const { return {&source, offset, length}; }
 };
 
