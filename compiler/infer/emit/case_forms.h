@@ -6,6 +6,13 @@
 
 namespace qbn::emitter {
 
+/// The first buffers of a CaseCode, in their order.
+inline std::array<Buffer, 5> declare_case_buffers(runtime::Builder& b) {
+  using runtime::Element;
+  return {b.buffer("words", Element::I32), b.buffer("reals", Element::F64), b.buffer("work", Element::F64),
+          b.buffer("cells", Element::I32), b.buffer("values", Element::F64)};
+}
+
 /// Straight code, the quickest for a small network. It takes milliseconds a node to compile, and spells wide functions
 /// out. A case with no blanks takes the `complete` plan, if there is one.
 CaseCode write_straight_case(const Task& task, const Solver::FixedPlan& plan, const Solver::FixedPlan* complete,

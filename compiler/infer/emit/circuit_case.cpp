@@ -33,11 +33,7 @@ CaseCode write_circuit_case(const circuit::Circuit& circuit, std::span<const Nod
   for (const NodeId target : targets) out.value_size += circuit.sizes[target];
 
   runtime::Builder b;
-  const Buffer words = b.buffer("words", Element::I32);
-  const Buffer reals = b.buffer("reals", Element::F64);
-  const Buffer work = b.buffer("work", Element::F64);
-  const Buffer cells = b.buffer("cells", Element::I32);
-  const Buffer values = b.buffer("values", Element::F64);
+  const auto [words, reals, work, cells, values] = declare_case_buffers(b);
   const std::size_t forward = circuit::define_walk(b, circuit::Semiring::Sum, 1,
                                                    {{words, append(circuit.kinds)},
                                                     {words, append(circuit.starts)},

@@ -58,11 +58,7 @@ CaseCode write_listed_case(const Task& task, const Solver::FixedPlan& fixed, Ari
   out.value_size = 1 + outputs.second - outputs.first;
 
   runtime::Builder b;
-  const Buffer lists = b.buffer("words", Element::I32);
-  const Buffer constants = b.buffer("reals", Element::F64);
-  const Buffer work = b.buffer("work", Element::F64);
-  const Buffer cells = b.buffer("cells", Element::I32);
-  const Buffer values = b.buffer("values", Element::F64);
+  const auto [lists, constants, work, cells, values] = declare_case_buffers(b);
   const runtime::Program kernels = elimination::write_kernels(arithmetic, 1);
   const std::size_t run = b.include(kernels, "", {lists, lists, work, work, cells, values}) + kernels.function("run");
   const auto real = [&](double value) { return b.constant(value, {Element::F64, 1}); };
