@@ -36,4 +36,21 @@ void poll() {
   throw Interrupted{};
 }
 
+bool Deadline::allows(const std::function<void()>& work) const {
+  if (!is_set()) return work(), true;
+  Interrupt* const outer = in_force;
+  Interrupt own([&] {
+    const Interrupt::Scope scope(outer);
+    return !should_stop() && !has_passed();
+  });
+  try {
+    const Interrupt::Scope scope(&own);
+    work();
+    return true;
+  } catch (const Interrupted&) {
+    poll();
+    return false;
+  }
+}
+
 }  // namespace qbn::runtime

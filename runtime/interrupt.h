@@ -2,10 +2,12 @@
 // Pipeline passes it on to its workers.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <exception>
 #include <functional>
+#include <limits>
 #include <thread>
 
 namespace qbn::runtime {
@@ -47,5 +49,29 @@ class Interrupt {
 bool should_stop();
 /// Throws Interrupted, or whatever `go_on` threw.
 void poll();
+
+/// The moment by which an answer is due. Only `--time` sets one.
+class Deadline {
+ public:
+  Deadline() = default;
+  explicit Deadline(double seconds) : due_(now() + seconds) {}
+
+  [[nodiscard]] bool is_set() const { return due_ < std::numeric_limits<double>::infinity(); }
+  /// In seconds.
+  [[nodiscard]] double left() const { return is_set() ? std::max(due_ - now(), 0.0) : due_; }
+  [[nodiscard]] bool has_passed() const { return left() == 0; }
+  /// After that share of the time that is left.
+  [[nodiscard]] Deadline after(double share) const { return Deadline(share * left()); }
+
+  /// Runs `work`, and returns false if it had to be cut short by way of `poll`.
+  bool allows(const std::function<void()>& work) const;  // NOLINT(*-nodiscard)
+
+ private:
+  static double now() {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  }
+
+  double due_ = std::numeric_limits<double>::infinity();
+};
 
 }  // namespace qbn::runtime

@@ -17,6 +17,9 @@ using AlignedVector = std::vector<T, boost::alignment::aligned_allocator<T, cach
 template <class T>
 using UninitialisedVector = std::vector<T, boost::noinit_adaptor<boost::alignment::aligned_allocator<T, cache_line>>>;
 
+/// Asks for huge pages where a fresh buffer has room for them. Faults on small ones can take longer than filling it.
+void prefer_huge_pages(void* start, std::size_t bytes);
+
 constexpr std::size_t round_up(std::size_t n, std::size_t multiple) { return (n + multiple - 1) / multiple * multiple; }
 
 }  // namespace qbn::runtime

@@ -23,6 +23,28 @@ void parallel_for(int threads, std::size_t count, const std::function<void(std::
   Pipeline{[&](std::size_t) { return started++ < count; }, task, [](std::size_t) {}, false}.run(threads, count);
 }
 
+struct Team::Helpers : boost::asio::thread_pool {
+  using thread_pool::thread_pool;
+};
+
+Team::Team(int threads) : threads_(threads), helpers_(std::make_unique<Helpers>(threads - 1)) {}
+Team::~Team() = default;
+
+void Team::share(std::size_t count, const std::function<void(std::size_t)>& task) {
+  // A helper may wake only after the round is over, so the counters outlive it.
+  struct Round {
+    std::atomic<std::size_t> started = 0;
+    std::atomic<std::size_t> done = 0;
+  };
+  const auto round = std::make_shared<Round>();
+  const auto take_part = [round, count, &task] {
+    for (std::size_t i = 0; (i = round->started++) < count; ++round->done) task(i);
+  };
+  for (int helper = 1; helper < threads_; ++helper) boost::asio::post(*helpers_, take_part);
+  take_part();
+  while (round->done < count) std::this_thread::yield();
+}
+
 void Pipeline::run(int threads, std::size_t slots) const {
   std::size_t next = 0;
   for (; threads == 1 || slots <= 1 || (next == 0 && starts_alone); next = (next + 1) % slots) {

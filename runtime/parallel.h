@@ -15,6 +15,23 @@ int available_threads();
 /// Calls `task(i)` for each i below `count`, on up to `threads` threads.
 void parallel_for(int threads, std::size_t count, const std::function<void(std::size_t)>& task);
 
+/// Threads that wait between many short rounds of work. The caller takes part, and the tasks must not throw.
+class Team {
+ public:
+  explicit Team(int threads);
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+  ~Team();
+
+  /// Calls `task(i)` for each i below `count`.
+  void share(std::size_t count, const std::function<void(std::size_t)>& task);
+
+ private:
+  struct Helpers;
+  int threads_;
+  std::unique_ptr<Helpers> helpers_;
+};
+
 /// A stream of jobs in reusable slots that the caller keeps. Job n has slot n modulo their number,
 /// and starts only when the job before it in that slot has finished. If one throws, all before it
 /// still finish.

@@ -85,7 +85,7 @@ expect 4 '67108864 bytes' run examples/sprinkler.qbn --data long.csv.gz
 
 echo 'param n = 1; for i in 1..n { for j in 1..n { node x[i, j]: bool ~ if i > 1 && j > 1 then 0.2 + 0.3 * (x[i-1, j] + x[i, j-1]) else 0.5 } }' >m.qbn
 expect 0 'log evidence' run m.qbn -D n=12 --memory 10M
-expect 4 'that --memory sets' run m.qbn -D n=60
+expect 4 'that --memory allows' run m.qbn -D n=60
 
 echo 'A full disk is an error, and leaves the old file whole.'
 "$qbnc" run examples/sprinkler.qbn 2>out >/dev/full && exit 1

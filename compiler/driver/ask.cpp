@@ -1,5 +1,3 @@
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <functional>
 
@@ -7,6 +5,7 @@
 #include "compiler/driver/question.h"
 #include "compiler/driver/writers/writer.h"
 #include "compiler/support/text.h"
+#include "runtime/memory.h"
 
 namespace qbn {
 namespace {
@@ -21,14 +20,11 @@ void collect_answers(const Model& model, const Request& request, std::function<v
   collector.collect([&] { answer_model(model, request, collector); });
 }
 
-/// Reserves a large table at once, in huge pages: faults on small ones would take a third of the time.
+/// Reserves a large table at once.
 void make_room(std::vector<double>& values, std::size_t size) {
   if (values.capacity() >= size) return;
   values.reserve(size);
-  constexpr std::size_t huge_page = 1U << 21U;
-  void* start = values.data();
-  std::size_t bytes = size * sizeof(double);
-  if (std::align(huge_page, huge_page, start, bytes) != nullptr) madvise(start, bytes, MADV_HUGEPAGE);
+  runtime::prefer_huge_pages(values.data(), size * sizeof(double));
 }
 
 std::size_t position_of(std::span<const std::string> names, std::string_view name) {

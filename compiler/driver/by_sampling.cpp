@@ -5,6 +5,7 @@
 #include "compiler/driver/each_case.h"
 #include "compiler/infer/elimination/kernels.h"
 #include "compiler/infer/logic/sat_solver.h"
+#include "compiler/infer/sampling/audit.h"
 #include "compiler/infer/sampling/driver.h"
 #include "compiler/infer/sampling/forward.h"
 #include "compiler/infer/sampling/gibbs.h"
@@ -90,18 +91,30 @@ void sample_case(Question& question, Line line) {
   } else {
     run.on_failures = [&] { refuse_if_impossible(question.network); };
   }
+  const bool is_gibbs = question.method == Method::Gibbs;
+  sampling::Audit audit{run.targets, memory_for(request), is_gibbs};
+  run.on_burn_in = [&](Estimates estimates) { sampling::audit(question.network, audit, estimates); };
   std::vector<double> numbers(question.heading.numbers.size());
   line.numbers = numbers;
-  const std::optional<Estimates> found =
-      question.method == Method::Gibbs ? sampling::run_gibbs(question.network, run, question.answers)
+  std::optional<Estimates> found = is_gibbs
+                                       ? sampling::run_gibbs(question.network, run, question.answers)
                                        : sampling::run_sampler(*make_sampler(question, run), run, question.answers);
   if (!found) throw Error(Status::Impossible, {});
-  const Estimates& estimates = *found;
+  Estimates& estimates = *found;
   if (estimates.kept == 0) {
     exceed({}, estimates.attempts,
            "attempts that --cycles sets, with no sample kept: the evidence is too unlikely for so few");
   }
-  if (lists) return;
+  if (lists) {
+    // Weighted samples are not tallied, but enough of them say what the evidence is worth.
+    constexpr std::uint64_t enough = 1000;
+    audit.targets = {};
+    estimates.marginals = estimates.errors = {};
+    if (!line.numbers.empty() && estimates.kept >= enough) sampling::audit(question.network, audit, estimates);
+    return;
+  }
+  question.method == Method::Neural ? sampling::limit_unseen(question.network, run.targets, estimates)
+                                    : sampling::audit(question.network, audit, estimates);
   std::ranges::transform(figures_of(question.method), numbers.begin(),
                          [&](const Figure& figure) { return figure.of(estimates); });
   line.values = estimates.marginals;

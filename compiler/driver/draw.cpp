@@ -36,7 +36,10 @@ Picture answer_for_picture(const Network& network, Request request, std::optiona
   std::uint64_t lines = 0;
   EachLine keep_last([&](const Line& line) {
     ++lines;
-    picture = {{}, {line.states.begin(), line.states.end()}, {line.values.begin(), line.values.end()}};
+    picture = {{},
+               {line.states.begin(), line.states.end()},
+               {line.values.begin(), line.values.end()},
+               {line.errors.begin(), line.errors.end()}};
   });
   try {
     answer(network, request, keep_last);

@@ -9,6 +9,9 @@
 
 namespace qbn {
 
+/// The name of the one number that is a flag: 1 if the line is proved, and otherwise 0.
+constexpr std::string_view exact_flag = "exact";
+
 struct Heading {
   /// What each line says about the nodes. Figures says nothing either, and its lines make a table.
   enum class Body : std::uint8_t { None, Assignment, Marginals, Possible, Figures };
@@ -24,6 +27,11 @@ struct Heading {
   std::string list;                  ///< The name of a list of texts on each line, if there is one.
   std::vector<std::string> kept;     ///< Columns carried over from the data.
   std::string remark;                ///< What every reader of these answers should know.
+
+  /// That of `exact_flag` among the numbers, or their count. It is the last.
+  [[nodiscard]] std::size_t flag_position() const {
+    return numbers.size() - (!numbers.empty() && numbers.back() == exact_flag ? 1 : 0);
+  }
 };
 
 struct Line {

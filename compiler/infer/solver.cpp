@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compiler/infer/elimination/bounded_best.h"
-#include "compiler/ir/findings.h"
+#include "compiler/infer/solver_worker.h"
 #include "compiler/support/text.h"
 #include "runtime/interrupt.h"
 
@@ -15,6 +15,8 @@ Task task_for(const Network& network, const Solver::Options& options) {
   task.count = options.count;
   task.seed = options.seed;
   task.memory = options.memory;
+  task.threads = options.threads;
+  task.progress = options.progress;
   return task;
 }
 
@@ -26,17 +28,6 @@ std::vector<elimination::Column> columns_of(std::span<const NodeId> nodes, bool 
 
 }  // namespace
 
-/// One thread's.
-struct Solver::Worker {
-  elimination::BatchSolver tables;
-  std::optional<circuit::Evaluator> evaluator;  ///< For the shared circuit.
-  std::vector<Row> rows;
-  Result result;
-  double spent = 0;  ///< On races for the row in hand.
-  std::uint64_t circuits = 0;
-  circuit::GateId most_gates = 0;
-};
-
 /// All that depends on the network's numbers.
 struct Solver::Elimination {
   explicit Elimination(Solver& solver)
@@ -46,6 +37,7 @@ struct Solver::Elimination {
           auto worker =
               std::make_unique<Worker>(Worker{{solver.task_, *solver.options_.kernels, base, solver.options_.columns}});
           worker->tables.cases.rival = std::bind_front(&Solver::race_for_one, &solver, std::ref(*worker));
+          worker->tables.alone = std::bind_front(&Solver::solve_alone, &solver, std::ref(*worker));
           return worker;
         }) {}
 
@@ -58,7 +50,9 @@ Solver::Solver(const Network& network, Options options)
     : network_(network),
       options_(std::move(options)),
       task_(task_for(network, options_)),
-      by_bounds_(options_.maximised.size() == network.nodes.size() && !elimination::wide_noisy_nodes(network).empty()),
+      is_loosened_(options_.maximised.size() == network.nodes.size() &&
+                   !elimination::wide_noisy_nodes(network).empty()),
+      goes_alone_(is_loosened_),
       elimination_(std::make_unique<Elimination>(*this)),
       walks_(options_.kernels->engine()) {}
 
@@ -69,8 +63,9 @@ std::unique_ptr<circuit::WeightedCircuit> Solver::race(const Network& network, s
   // No better order will make up for a first estimate of years.
   const bool is_final = estimate.is_final || estimate.seconds > 1e8;
   const double rival = estimate.seconds * rows * circuit::work_per_second;
+  const double in_time = options_.time.value_or(elimination::most_seconds) * rows * circuit::work_per_second;
   // A few seconds' worth, and more for a large network, whose circuit is large even where it is easy.
-  const double most = 4e8 + 1e4 * static_cast<double>(network.nodes.size());
+  const double most = std::min(4e8 + 1e4 * static_cast<double>(network.nodes.size()), in_time / 30);
   // Search that could list every solution in that time is likely to win, and is trusted with more.
   const double share = estimate.sparsity.solutions < rival ? 0.3 : 0.02;
   const double work = is_final ? std::min(share * rival, most) : std::min(share * rival / 4, most / 20);
@@ -101,40 +96,22 @@ bool Solver::race_early(double rows) {
              task_, problem, 0, [&](Estimate estimate) { return !estimate.is_final && race_for_all(estimate, rows); });
 }
 
-bool Solver::race_for_one(Worker& worker, Row row, const Draws& draws, Estimate estimate, Result& result) {
-  if (!estimate.is_final) worker.spent = 0;
-  // Losing a race for each row of a table would add up, so only a row that is slow by itself gets one.
-  constexpr double slow = 0.1;
-  if (!row.nodes.empty() && estimate.seconds < slow) return false;
-  std::optional<Network> given;
-  if (!row.nodes.empty()) add_findings(given.emplace(network_), row);
-  const auto own = race(given ? *given : network_, {}, estimate, 1, worker.spent);
-  if (own || estimate.is_final) worker.spent = 0;
-  if (!own) return false;
-  circuit::Evaluator evaluator(own->circuit(), own->semiring(), false, walks_);
-  own->run(evaluator, {}, 1);
-  own->read(evaluator, 0, {}, draws, result);
-  ++worker.circuits;
-  worker.most_gates = std::max(worker.most_gates, own->circuit().size());
-  return true;
-}
-
-void Solver::solve_by_bounds(Row row, Result& result) {
-  Network given = network_;
-  add_findings(given, row);
-  result = elimination::best_by_bounds(given, task_.targets, task_.count, task_.memory, *options_.kernels);
-}
-
 void Solver::solve(const Draws& draws, Result& result) {
-  if (by_bounds_) return solve_by_bounds({}, result);
-  elimination_->workers.borrow()->tables.cases.solve({}, draws, 1, result);
+  solve_alone(*elimination_->workers.borrow(), {}, draws, 1, result);
 }
 
 void Solver::assign(Batch& batch, double rows_left) {
+  // Planning for the rows together may use a quarter of their time. If that is not enough, each row goes alone.
+  const auto deadline = options_.time ? runtime::Deadline(*options_.time * rows_left / 4) : runtime::Deadline();
+  goes_alone_ = goes_alone_ || !deadline.allows([&] { share_plans(batch, rows_left); });
+  if (goes_alone_) batch.plans.assign(batch.rows, nullptr);
+}
+
+void Solver::share_plans(Batch& batch, double rows_left) {
   // A few rows do better with a race each, which can use their evidence.
   const bool may_share = rows_left * options_.passes >= elimination::fewest_to_share;
   batch.plans.clear();
-  if (by_bounds_ || circuit_ || (may_share && race_early(rows_left))) return;
+  if (circuit_ || (may_share && race_early(rows_left))) return;
   elimination_->planner.assign(batch, rows_left);
   double seconds = 0;
   for (const elimination::SharedPlan* plan : batch.plans) seconds += elimination_->planner.seconds_with(plan);
@@ -145,7 +122,7 @@ void Solver::assign(Batch& batch, double rows_left) {
 }
 
 void Solver::plan_ahead(double tolerated) {
-  if (by_bounds_ || race_early(elimination::rows_ahead)) return;
+  if (is_loosened_ || race_early(elimination::rows_ahead)) return;
   elimination_->planner.plan_ahead(tolerated);
   if (shared_plan(true) == nullptr)
     race_for_all({elimination_->planner.seconds_with(nullptr), true, sparsity_}, elimination::rows_ahead);
@@ -153,7 +130,7 @@ void Solver::plan_ahead(double tolerated) {
 }
 
 void Solver::assign_planned(Batch& batch) const {
-  batch.plans.resize(by_bounds_ || circuit_ ? 0 : batch.rows);
+  batch.plans.resize(circuit_ ? 0 : batch.rows);
   for (std::size_t r = 0; r < batch.plans.size(); ++r)
     batch.plans[r] = elimination_->planner.plan_for(batch.row(options_.columns, r).cells);
 }
@@ -179,6 +156,7 @@ void Solver::solve_by_circuit(Worker& worker, const Batch& batch,
       worker.rows.push_back(batch.row(options_.columns, r));
     circuit_->run(evaluator, worker.rows, batch.rows_left * options_.passes);
     for (int lane = 0; lane < std::ssize(worker.rows); ++lane) {
+      worker.result.reset();
       circuit_->read(evaluator, lane, worker.rows[lane], batch.draws_for(task_, first + lane), worker.result);
       take(first + lane, worker.result);
     }
@@ -189,11 +167,7 @@ void Solver::solve_by_circuit(Worker& worker, const Batch& batch,
 void Solver::solve(const Batch& batch, const std::function<void(std::size_t, const Result&)>& take) {
   const auto worker = elimination_->workers.borrow();
   if (!batch.plans.empty()) return worker->tables.solve(batch, take);
-  if (!by_bounds_) return batch.rows == 0 ? void() : solve_by_circuit(*worker, batch, take);
-  for (std::size_t r = 0; r < batch.rows; ++r) {
-    solve_by_bounds(batch.row(options_.columns, r), worker->result);
-    take(r, worker->result);
-  }
+  if (batch.rows > 0) solve_by_circuit(*worker, batch, take);
 }
 
 std::optional<Solver::FixedPlan> Solver::plan_in_place(bool with_blanks, elimination::Reduction how) {
@@ -227,14 +201,19 @@ std::vector<std::pair<std::string, std::string>> Solver::statistics() const {
   elimination::PlanSize size;
   if (!circuit_) size = elimination_->planner.size;
   std::uint64_t circuits = circuit_ ? 1 : 0;
+  std::uint64_t searches = 0;
+  std::uint64_t estimates = 0;
   circuit::GateId gates = circuit_ ? circuit_->circuit().size() : 0;
   for (const auto& worker : elimination_->workers.idle()) {
     size.note(worker->tables.cases.size);
     circuits += worker->circuits;
+    searches += worker->searches;
+    estimates += worker->estimates;
     gates = std::max(gates, worker->most_gates);
   }
   std::vector<std::pair<std::string, std::string>> all{
-      {"solved by", by_bounds_        ? "bounded search"
+      {"solved by", estimates > 0     ? "mini-buckets and particles"
+                    : searches > 0    ? "bounded search"
                     : circuits == 0   ? "elimination"
                     : size.plans == 0 ? "circuit"
                                       : "elimination and circuits"},

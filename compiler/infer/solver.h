@@ -4,7 +4,10 @@
 // It chooses between elimination and a circuit. The cost of elimination is known in advance; that of a circuit is
 // not, so the two are raced: the search for a circuit gets a small share of what eliminating would take, and more only
 // while it looks set to win. One circuit serves all the rows of a table if it can, and otherwise each costly row has
-// its own race. All effort is counted in work, so the same job always takes the same way.
+// its own race. For a best assignment, branch and bound joins that race, and goes on alone if elimination is out of
+// reach. All effort is counted in work, so the same job always takes the same way.
+//
+// Only a time limit brings in the clock. A case that cannot be exact within it gets an estimate with bounds.
 #pragma once
 
 #include "compiler/infer/circuit/weighted.h"
@@ -13,6 +16,10 @@
 
 namespace qbn {
 
+namespace bounds {
+class BestSearch;
+}
+
 using elimination::Batch;
 
 class Solver {
@@ -20,10 +27,15 @@ class Solver {
   struct Options {
     Goal goal = Goal::Evidence;
     std::vector<NodeId> targets;
-    std::vector<NodeId> maximised;  ///< As in Task, and so are the next three.
+    std::vector<NodeId> maximised;  ///< As in Task, and so are the next five.
     std::uint64_t count = 1;
     std::uint64_t seed = 0;
     double memory = 0;
+    int threads = 1;
+    std::function<void(double)> progress;
+    std::optional<double> time;  ///< Seconds for each case. Draws must then have no `take`.
+    /// Without that, it hears once of a search that goes on for long, on the thread that runs it.
+    std::function<void(Result::Bounds)> on_long_search;
     std::vector<NodeId> columns;  ///< The nodes that rows may observe.
     double passes = 1;            ///< How often the same rows will come.
     std::shared_ptr<elimination::Kernels> kernels;
@@ -38,7 +50,8 @@ class Solver {
   [[nodiscard]] const Task& task() const { return task_; }
   [[nodiscard]] std::span<const NodeId> columns() const { return options_.columns; }
 
-  /// With the network's own evidence alone.
+  /// With the network's own evidence alone. Here and below, a Result has bounds if it is not proved. Without a time
+  /// limit, that is only so for a search that was interrupted or has given up.
   void solve(const Draws& draws, Result& result);
 
   /// Plans a batch of a table. It must see them in order, and `rows_left` is an estimate with the batch's own.
@@ -83,15 +96,26 @@ class Solver {
   bool race_for_all(Estimate estimate, double rows);
   /// Before the search for plans, which is slow where they are costly.
   bool race_early(double rows);
+  void share_plans(Batch& batch, double rows_left);
+
+  // A case by itself; see solver_alone.cpp.
+  bool race_by_search(Worker& worker, Row row, Estimate estimate, Result& result);
   bool race_for_one(Worker& worker, Row row, const Draws& draws, Estimate estimate, Result& result);
-  void solve_by_bounds(Row row, Result& result);
+  void solve_alone(Worker& worker, Row row, const Draws& draws, double cases_left, Result& result);
+  /// False if the case is out of reach.
+  bool solve_exactly(Worker& worker, Row row, const Draws& draws, double cases_left, Result& result);
+  void solve_within_bounds(Worker& worker, Row row, const Draws& draws, Result& result);
+  /// The row's search, which is made at the first call. Null if the row is impossible.
+  bounds::BestSearch* search_for(Worker& worker, Row row);
+
   void solve_by_circuit(Worker& worker, const Batch& batch,
                         const std::function<void(std::size_t, const Result&)>& take);
 
   const Network& network_;
   Options options_;
   Task task_;
-  bool by_bounds_;  ///< See bounded_best.h.
+  bool is_loosened_;  ///< See bounded_best.h.
+  bool goes_alone_;   ///< No rows share a plan.
   std::unique_ptr<Elimination> elimination_;
   circuit::Walks walks_;
   std::unique_ptr<circuit::WeightedCircuit> circuit_;

@@ -37,19 +37,18 @@ Task::Task(FactorGraph lowered, Goal goal, std::vector<NodeId> nodes, std::vecto
 std::string_view Task::way_out() const {
   switch (goal) {
     case Goal::Evidence:
-      return "try --method neural-weighted";
     case Goal::Marginals:
     case Goal::Samples:
-      return "try --method neural-weighted or --method gibbs";
     case Goal::Joint:
-      return "name fewer nodes, or count the combinations among --query samples with --method gibbs";
     case Goal::Best:
-      return "observing more nodes makes it smaller";
+      return "--time SECONDS gives an estimate with bounds";
     case Goal::Counts:
       return "data that gives more of the nodes makes it smaller";
   }
   return {};
 }
+
+bool Task::eliminates_freely() const { return goal != Goal::Best || std::ranges::count(roles, Role::Summed) == 0; }
 
 std::size_t Task::value_count() const {
   std::size_t values = goal == Goal::Joint ? 1 : 0;

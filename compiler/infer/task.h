@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <limits>
+#include <optional>
 
 #include "compiler/ir/factor_graph.h"
 
@@ -25,7 +26,9 @@ struct Task {
   std::vector<Role> roles;  ///< By variable.
   std::uint64_t count = 1;  ///< Of best assignments, or of samples.
   std::uint64_t seed = 0;
-  double memory = 0;  ///< Bytes that one plan may use.
+  double memory = 0;                     ///< Bytes that one plan may use.
+  int threads = 1;                       ///< For one large case.
+  std::function<void(double)> progress;  ///< It may hear what share of such a case is done.
 
   /// Widens some flagged variables to all that the evidence and they depend on. A conditional factor
   /// whose child is not among those sums to 1.
@@ -37,6 +40,8 @@ struct Task {
     }
   }
 
+  /// False if some variables must be summed out before others are maximised over.
+  [[nodiscard]] bool eliminates_freely() const;
   /// The length of a case's marginals, or of its joint distribution.
   [[nodiscard]] std::size_t value_count() const;
   /// What else might answer it, to end a refusal with.
@@ -50,11 +55,23 @@ struct Result {
   std::vector<State> assignments;                                  ///< Of the targets, one after another.
   std::vector<double> log_probabilities;                           ///< Of the best assignments.
 
+  /// For an answer that is not proved. They always hold: for `log_evidence`, or with Goal::Best for the best there is.
+  struct Bounds {
+    double lower;
+    double upper;
+  };
+  std::optional<Bounds> bounds;
+
   /// Room for the Reader, kept here so that a row allocates nothing.
   std::vector<State> traced_states;
   std::vector<double> scores;
   std::vector<std::uint8_t> needed;
 
+  /// Makes it the exact answer that the case is impossible.
+  void reset() {
+    log_evidence = -std::numeric_limits<double>::infinity();
+    bounds.reset();
+  }
   [[nodiscard]] bool impossible() const { return log_evidence == -std::numeric_limits<double>::infinity(); }
 };
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <memory>
 #include <span>
@@ -18,11 +19,13 @@
 namespace qbn {
 
 /// Walks to each of the `count` best assignments in turn, and tells `take` how far its logarithm is below the best.
+/// That stays under `most_loss`.
 ///
 /// Scores are logarithms and exact, so the next best assignment departs from an earlier one at a single decision
 /// and takes the best option at each after it (Lawler's partition).
 template <class Walk, class Take>
-void trace_best(const Walk& walk, std::uint64_t count, const Take& take) {
+void trace_best(const Walk& walk, std::uint64_t count, const Take& take,
+                double most_loss = std::numeric_limits<double>::infinity()) {
   const auto best_of = [](std::span<const double> scores) -> std::size_t {
     return std::ranges::max_element(scores) - scores.begin();
   };
@@ -49,7 +52,7 @@ void trace_best(const Walk& walk, std::uint64_t count, const Take& take) {
       const std::size_t best = best_of(scores);
       for (std::size_t option = 0; option < scores.size() && wanted > 0; ++option) {
         const double worse = loss + (scores[best] - scores[option]);
-        if (option == best || !std::isfinite(worse) || (waiting.size() >= wanted && worse >= waiting.rbegin()->first))
+        if (option == best || !(worse < most_loss) || (waiting.size() >= wanted && worse >= waiting.rbegin()->first))
           continue;
         waiting.emplace(worse, Departure{taken, decision, option});
         if (waiting.size() > wanted) waiting.erase(std::prev(waiting.end()));

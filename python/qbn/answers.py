@@ -18,6 +18,19 @@ def pass_on_notes(answer: _core.Answer) -> None:
         warn("".join(map(str, answer.notes)))
 
 
+def warn_of_doubt(answer: _core.Answer) -> None:
+    """For calls that give bare numbers, without the figures that say what those are worth."""
+    columns = answer.columns
+    if "exact" in columns.numbers:
+        figures = answer.numbers.reshape(answer.lines, len(columns.numbers))
+        if len(unproved := figures[figures[:, -1] == 0]):
+            lower, upper = unproved[0, 1:3]
+            rows = f" in {len(unproved)} of {answer.lines} rows, the first" if answer.lines > 1 else ","
+            warn(f"this is an estimate{rows} with a log evidence from {lower:.6g} to {upper:.6g}; ask() has the bounds")
+    if columns.errors and len(limits := answer.errors[(answer.values == 0) & (answer.errors > 0)]):
+        warn(f"a state that was never drawn shows as 0, but may have up to {limits.max():.2g}; ask() has the errors")
+
+
 def by_state(nodes: Sequence[tuple[str, Sequence[str]]], values: Sequence[float]) -> dict[str, dict[str, float]]:
     numbers = iter(values)
     return {name: {state: next(numbers) for state in states} for name, states in nodes}
@@ -95,6 +108,8 @@ def frame_of(answer: _core.Answer, known: Known, figures: bool = True) -> pd.Dat
         typed = {n.name: column_of(values_of(n, known), codes[:, i], has_gaps) for i, n in enumerate(columns.nodes)}
         body = pd.DataFrame(typed, copy=False)
     more = pd.DataFrame(answer.numbers.reshape(lines, len(columns.numbers)), columns=columns.numbers)
+    if "exact" in more:
+        more["exact"] = more["exact"] != 0
     texts = answer.texts
     for i, name in enumerate(columns.texts):
         own = texts[i :: len(columns.texts)]

@@ -20,9 +20,18 @@ from qbn.streams import Controller, Filter
 Marginals = dict[str, dict[str, float]]
 
 
-class Explanation(NamedTuple):
+class _Scored(NamedTuple):
     assignment: dict[str, Any]
     log_probability: float
+
+
+class Explanation(_Scored):
+    """It unpacks as the assignment and its log probability."""
+
+    exact: bool = True
+    """False if `time` ran out before it was proved."""
+    upper_bound: float = 0.0
+    """On the log probability of the best there is."""
 
 
 class Model(Network):
@@ -66,6 +75,8 @@ class Model(Network):
         if is_case(evidence):
             return answers.labelled(answer, frame)
         is_series = shows not in ("all", "nodes")
+        if shows != "all":
+            answers.warn_of_doubt(answer)
         data = frame_or_path(self._native, evidence, options)
         frame = aligned(self._native, answer, frame, data, options, carries=not is_series)
         return frame[shows] if is_series else frame
@@ -89,7 +100,9 @@ class Model(Network):
         is_plain = len(options) == bool(only) and (evidence is None or isinstance(evidence, dict | Mapping))
         if is_plain and (quick := self._repeats.marginals(evidence or {}, only)):
             return quick
-        return answers.marginals_of(self._answer("marginals", evidence, options))
+        answer = self._answer("marginals", evidence, options)
+        answers.warn_of_doubt(answer)
+        return answers.marginals_of(answer)
 
     @overload
     def log_evidence(self, evidence: Case = None, **options: Unpack[Options]) -> float: ...
@@ -98,7 +111,9 @@ class Model(Network):
     def log_evidence(self, evidence: Any = None, **options: Unpack[Options]) -> Any:
         """For each case or sequence. Among many, an impossible one has minus infinity."""
         if is_case(evidence):
-            return answers.numbers_of(self._answer("evidence", evidence, options))["log_evidence"]
+            answer = self._answer("evidence", evidence, options)
+            answers.warn_of_doubt(answer)
+            return answers.numbers_of(answer)["log_evidence"]
         return self._frame("evidence", "log_evidence", evidence, options).fillna(-float("inf"))
 
     def _best(self, question: str, evidence: Any, top: int | None, options: Mapping[str, Any]) -> Any:
@@ -106,7 +121,11 @@ class Model(Network):
         if not is_case(evidence):
             return self._frame(question, "all", evidence, options)
         answer = self._answer(question, evidence, options)
-        best = list(map(Explanation, answers.assignments_of(answer, self._values), answer.numbers.tolist()))
+        figures = answer.numbers.reshape(answer.lines, -1).tolist()
+        best = list(map(Explanation, answers.assignments_of(answer, self._values), [line[0] for line in figures]))
+        for each in best:
+            _, each.upper_bound, exact = figures[0] if len(figures[0]) > 1 else (0, figures[0][0], 1)
+            each.exact = bool(exact)
         return best[0] if top is None else best
 
     @overload

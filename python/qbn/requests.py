@@ -31,6 +31,8 @@ class Options(TypedDict, total=False):
     gamma: float
     epsilon: float
     random_order: bool
+    time: float
+    """Seconds for each case. The answer may then be an estimate."""
     memory: float
     engine: Literal["auto", "interpreter", "jit"]
     threads: int

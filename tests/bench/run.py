@@ -8,6 +8,7 @@ from pathlib import Path
 import agents
 import embedded
 import exact
+import hard
 import learning
 import logic
 import proposals
@@ -24,6 +25,9 @@ SECTIONS = {
     "blanks": exact.tables_with_blanks,
     "one-case": exact.one_case,
     "mpe": exact.best_explanation,
+    "best": hard.best,
+    "wide": hard.wide,
+    "bounded": hard.bounded,
     "threads": exact.threads,
     "loading": exact.loading,
     "proposals": proposals.proposals,

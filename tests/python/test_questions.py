@@ -227,3 +227,26 @@ def test_ctrl_c_stops_graphviz() -> None:
         ["grep", "-ls", f"(dot) . {os.getpid()} ", *Path("/proc").glob("*/stat")], capture_output=True
     )
     assert not running.stdout
+
+
+CROWD = """for i in 1..70 { node x[i]: bool ~ 0.5
+  for j in 1..i - 1 { weigh 1 + (x[i] == x[j]) * ((i * j * 7 + i * i + j) % 11 - 5) / 8 } }"""
+
+
+def test_an_answer_within_a_time_says_what_it_is_worth(lawn: qbn.Model) -> None:
+    crowd = qbn.parse(CROWD)
+    best = crowd.mpe(time=0.1)
+    assignment, log_probability = best
+    assert not best.exact and len(assignment) == 70 and log_probability < best.upper_bound
+    with pytest.warns(qbn.ModelWarning, match="an estimate"):
+        crowd.marginals(time=0.1)
+    line = crowd.ask("evidence", time=0.1).iloc[0]
+    assert line["lower_bound"] <= line["log_evidence"] <= line["upper_bound"] and not line["exact"]
+    assert lawn.ask("marginals", time=1)["exact"].dtype == bool
+    assert lawn.mpe().exact and lawn.mpe(time=1).upper_bound == lawn.mpe().log_probability
+
+
+def test_a_state_that_was_never_drawn_is_not_passed_off_as_impossible() -> None:
+    with pytest.warns(qbn.ModelWarning, match="never drawn") as caught:
+        qbn.parse("node x: bool ~ 1e-9").marginals(method="neural", epsilon=0, samples=1000)
+    assert any("0.003" in str(each.message) for each in caught)

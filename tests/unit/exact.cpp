@@ -148,11 +148,11 @@ TEST_CASE("the best explanations of an OR with 200 causes") {
   CHECK(is_log_of(replies.lines[2].numbers.at("log_probability"), quiet * 0.6 * 0.001 * 199 / 400));
 }
 
-TEST_CASE("a hopeless plan is refused with its estimate and a sampler to try") {
-  const Replies replies = ask(dense_model(30, 3), "marginals");
+TEST_CASE("a hopeless plan is refused with its estimate and a way out") {
+  const Replies replies = ask(dense_model(36, 3), "marginals");
   CHECK(replies.status == Status::Limit);
-  CHECK(replies.message.find("table cells and about") != std::string::npos);
-  CHECK(replies.message.find("--method gibbs") != std::string::npos);
+  CHECK(replies.message.find("table cells") != std::string::npos);
+  CHECK(replies.message.find("--time") != std::string::npos);
 }
 
 TEST_CASE("threads keep the rows in order and change no digit") {

@@ -220,7 +220,7 @@ TEST_CASE("long work can be cancelled") {
       {queens, {.queries = {"count"}}},
       {pigeons, {.queries = {"conflict"}}},
       {example("sprinkler.qbn"), {.method = Method::Weighted, .samples = 1ULL << 50U, .threads = 2}},
-      {example("sprinkler.qbn"), {.method = Method::Gibbs, .samples = 1ULL << 50U}},
+      {example("sprinkler.qbn"), {.method = Method::Gibbs, .cycles = 1ULL << 50U}},
       {example("sprinkler.qbn"), {.method = Method::Neural, .samples = 1ULL << 50U}},
       {example("sprinkler.qbn"), {.queries = {"samples"}, .samples = 1ULL << 50U}},
       {example("umbrella.dbn"), {.queries = {"evidence"}, .steps = 1ULL << 50U}},

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "tests/support/check.h"
+#include "tests/support/field.h"
 
 namespace {
 
@@ -39,6 +40,24 @@ void check_converges(Method method, int models) {
   for_random_models(models, {}, [&](Trial& trial) { check_converges(method, trial); });
 }
 
+/// Further nodes that change no answer, but are too wide to eliminate.
+constexpr const char* crowd =
+    "for i in 1..50 { node x[i]: bool ~ 0.5; for j in 1..i - 1 { weigh 1 + (x[i] == x[j]) / 1000 } }";
+
+constexpr std::array unbiased{Method::Ancestral, Method::Weighted, Method::NeuralWeighted, Method::Gibbs};
+
+/// Returns whether there was an answer.
+bool check_honest(const Replies& replies, std::span<const double> expected) {
+  if (replies.status == Status::Limit) return false;
+  REQUIRE_MESSAGE(replies.status == Status::Answered, replies.message);
+  const Reply& line = replies.lines.at(0);
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    CHECK(std::abs(line.values[i] - expected[i]) <= 5 * line.errors[i] + 0.01);
+    if (expected[i] > 0) CHECK(line.values[i] + line.errors[i] > 0);
+  }
+  return true;
+}
+
 }  // namespace
 
 TEST_CASE("ancestral") { check_converges(Method::Ancestral, 400); }
@@ -52,7 +71,6 @@ TEST_CASE("neural-weighted finds a likely region that its signals hide") {
     trial.worlds = oracle::possible_worlds(trial.model);
     trial.request.seed = seed;
     check_converges(Method::NeuralWeighted, trial);
-    // A long run drops its guard unless the trials show the need for it.
     const Reply line =
         ask(trial.model.text, "marginals", {.method = Method::NeuralWeighted, .cycles = 500'000}).lines.at(0);
     CHECK(distance(line.values, oracle::marginals(trial.model, trial.worlds)) < 0.01);
@@ -129,4 +147,57 @@ TEST_CASE("a very rare state is drawn at its own rate") {
                          .lines.at(0);
   CHECK(std::abs(line.values[1] / 5e-7 - 1) < 0.4);
   CHECK(line.values[2] == 0);
+}
+
+TEST_CASE("among rare causes, modes and zeros, a sampler is right or gives no answer") {
+  int answers = 0;
+  for (int seed = oracle::first_seed(); seed < oracle::first_seed() + oracle::model_count(60); ++seed) {
+    INFO("seed ", seed);
+    const oracle::Field field = oracle::random_field(seed, 3000);
+    if (field.worlds.empty()) continue;
+    const Network network = network_from(field.model.text, "field.uai");
+    for (const Method method : unbiased) {
+      const Request request{.method = method, .cycles = 5000, .engine = Engine::Interpreter};
+      answers += check_honest(ask(network, "marginals", request), oracle::marginals(field.model, field.worlds)) ? 1 : 0;
+    }
+  }
+  CHECK(answers > 40);
+  for_random_models(100, {.tiny_probabilities = true}, [](Trial& trial) {
+    trial.request.cycles = 5000;
+    trial.request.method = unbiased.at(trial.seed % unbiased.size());
+    if (!trial.worlds.empty())
+      check_honest(ask(trial.model.text, "marginals", trial.request), oracle::marginals(trial.model, trial.worlds));
+  });
+}
+
+TEST_CASE("a missed cause is named, also where the network is too wide to eliminate") {
+  // The cause makes each sensor fire 1.9 times as often.
+  const std::string fault = R"(
+    node fault: bool ~ 1e-9
+    for i in 1..60 { node s[i]: bool ~ if fault then 0.95 else 0.5; observe s[i] }
+  )";
+  for (const std::string& text : {fault, fault + crowd}) {
+    const Replies replies = ask(text, "marginals(fault)", {.method = Method::Weighted, .samples = 10'000});
+    CHECK(replies.status == Status::Limit);
+    CHECK(replies.message.find("fault=true") != std::string::npos);
+  }
+}
+
+TEST_CASE("a state that is never drawn is forced, or gets an upper limit") {
+  const std::string top = "node a: bool ~ 1e-4; node b: bool ~ 1e-5; node top: bool = a && b\n";
+  for (const std::string& text : {top, top + crowd}) {
+    const Reply line = ask(text, "marginals(top)", {.method = Method::Weighted, .samples = 1000}).lines.at(0);
+    CHECK(std::abs(line.values[1] - 1e-9) <= 3 * line.errors[1]);
+    CHECK(line.errors[1] < 2e-10);
+  }
+  const Reply line = ask(top, "marginals(top)", {.method = Method::Neural, .samples = 1000}).lines.at(0);
+  CHECK(line.values[1] == 0);
+  CHECK(line.errors[1] >= 0.003);
+}
+
+TEST_CASE("too few samples are no answer, and too many are refused") {
+  CHECK(ask(lawn, "marginals", {.method = Method::Weighted, .samples = 20}).status == Status::Limit);
+  const Replies replies =
+      ask("node x: bool ~ 1e-7; node y: bool ~ 0.5; observe x", "marginals", {.method = Method::Ancestral});
+  CHECK(replies.message.find("hours") != std::string::npos);
 }

@@ -49,7 +49,9 @@ void check_questions(const Trial& trial, std::size_t rows) {
     request.engine = trial.request.engine;
     const Replies replies = ask(network, query, request);
     if (!table && !answered(trial, replies)) return;
-    if (!trial.worlds.empty()) REQUIRE(replies.statistics.at("solved by") == "circuit");
+    // Search unties the knot too, unless the rows are many enough to share a circuit.
+    const bool may_search = rows < 20 && (query.starts_with("mpe") || query.starts_with("map"));
+    if (!trial.worlds.empty() && !may_search) REQUIRE(replies.statistics.at("solved by") == "circuit");
     for (std::size_t row = 0; row < std::max<std::size_t>(rows, 1); ++row) {
       std::vector<Reply> lines;
       std::ranges::copy_if(replies.lines, std::back_inserter(lines),
@@ -159,16 +161,13 @@ TEST_CASE("what only a circuit can refute is refuted for every question") {
   CHECK(test_assertions(Model::parse(pigeons + "; assert impossible(p[1] < 99)")).empty());
 }
 
-TEST_CASE("a refusal names only what would work") {
+TEST_CASE("a refusal names what would work") {
   const Network network = network_from(R"(
     for i in 1..60 { node x[i]: bool ~ 0.5; for j in 1..i - 1 { weigh 1 + (x[i] == x[j]) } })");
-  const auto advice = [&](const char* query) {
+  for (const char* query : {"marginals", "evidence"}) {
     const Replies replies = ask(network, query);
-    REQUIRE(replies.status == Status::Limit);
-    return std::pair(replies.message.find("neural-weighted") != std::string::npos,
-                     replies.message.find("gibbs") != std::string::npos);
-  };
-  CHECK(advice("marginals") == std::pair(true, true));
-  CHECK(advice("evidence") == std::pair(true, false));
-  CHECK(advice("mpe") == std::pair(false, false));
+    CHECK(replies.status == Status::Limit);
+    CHECK(replies.message.find("--time") != std::string::npos);
+  }
+  CHECK(nearly(ask(network, "mpe").lines.at(0).numbers.at("log_probability"), (1770 - 60) * std::log(2)));
 }

@@ -51,6 +51,8 @@ Lines run(const qbn::test::TemporaryFolder& folder, const std::string& command, 
   for (int c = 0; (c = std::fgetc(pipe)) != EOF;) output += static_cast<char>(c);
   const int status = pclose(pipe);
   Lines lines = lines_of(std::istringstream(output));
+  // These depend on the speed of the machine.
+  std::erase_if(lines, [](const std::string& line) { return line.starts_with("qbnc: note: still working"); });
   if (status != 0) lines.push_back(fmt::format("[{}]", WEXITSTATUS(status)));
   return lines;
 }

@@ -1,4 +1,4 @@
-// Standard output and error, with colour and a progress bar where they are terminals.
+// Standard output and error, with colour and a progress bar where they are terminals; and Ctrl-C.
 #pragma once
 
 #include <qbn/commands.h>
@@ -17,14 +17,17 @@ class Terminal {
   Terminal(Command command, const Options& options);
   Terminal(const Terminal&) = delete;
   Terminal& operator=(const Terminal&) = delete;
-  ~Terminal() { clear_progress(); }
+  /// After Ctrl-C, it ends the process.
+  ~Terminal();
 
   Output output;
-  Progress progress;      ///< Empty if there is no terminal to show it on.
+  Progress progress;      ///< It returns false after Ctrl-C.
   Statistics statistics;  ///< Those that go before the next answer's own.
 
  private:
   void show_progress(double share);
+  /// Into a file or a pipe: a line now and then.
+  void log_progress(double share);
   void clear_progress();
 
   Stopwatch watch_;

@@ -101,8 +101,7 @@ class Painter {
     std::string label = escaped(node.name);
     if (!picture_.solution.empty())
       label += fmt::format(" = <b>{} </b>", escaped(node.domain->name(picture_.solution[id])));
-    if (!picture_.marginals.empty())
-      label = bars(node, label, std::span(picture_.marginals).subspan(first_state, node.states()));
+    if (!picture_.marginals.empty()) label = bars(node, label, first_state);
     if (shape_of(node) == "point") {
       text_ +=
           fmt::format("  n{} [shape=point, width=0.12, xlabel=<{}>, fontsize=8{}{}]\n", std::uint32_t{id}, label,
@@ -115,11 +114,18 @@ class Painter {
                          observed_[id] ? "gray85" : "white", faded_[id] ? ", color=gray80, fontcolor=gray70" : "");
   }
 
-  static std::string bars(const Node& node, std::string_view title, std::span<const double> marginals) {
+  /// A state that a sampler never drew shows its upper limit.
+  [[nodiscard]] std::string figure(std::size_t place) const {
+    const bool is_unseen = picture_.marginals[place] == 0 && !picture_.errors.empty() && picture_.errors[place] > 0;
+    return is_unseen ? "<" + probability_text(picture_.errors[place], 3)
+                     : probability_text(picture_.marginals[place], 3);
+  }
+
+  [[nodiscard]] std::string bars(const Node& node, std::string_view title, std::size_t first) const {
     constexpr double full_width = 60;
     std::string rows;
     for (State state = 0; state < node.states(); ++state) {
-      const long width = std::lround(marginals[state] * full_width);
+      const long width = std::lround(picture_.marginals[first + state] * full_width);
       const std::string bar =
           width == 0
               ? ""
@@ -127,8 +133,7 @@ class Painter {
                     R"(<table border="0" cellpadding="0" cellspacing="0" align="left" fixedsize="true" width="{0}" height="8"><tr><td bgcolor="steelblue" fixedsize="true" width="{0}" height="8"></td></tr></table>)",
                     width);
       rows += fmt::format(R"(<tr><td align="right">{}</td><td>{}</td><td width="{}">{}</td></tr>)",
-                          escaped(node.domain->name(state)), escaped(probability_text(marginals[state], 3)),
-                          full_width + 4, bar);
+                          escaped(node.domain->name(state)), escaped(figure(first + state)), full_width + 4, bar);
     }
     return fmt::format(R"(<table border="0" cellspacing="0"><tr><td colspan="3">{}</td></tr>{}</table>)", title, rows);
   }

@@ -16,6 +16,7 @@ class CsvFormat final : public Format {
       : many_cases_(heading.many_cases),
         labels_(heading.labels.size()),
         has_list_(!heading.list.empty()),
+        flag_(heading.flag_position()),
         states_(network, heading.body == Body::Assignment ? heading.nodes : std::span<const NodeId>{},
                 [](std::size_t, const Node& node, State state) { return csv_cell(node.domain->name(state)) + ","; }) {
     // A node may be called `status` or `step`, and must still read back.
@@ -62,12 +63,13 @@ class CsvFormat final : public Format {
     for (const std::string& cell : line.texts) out.add(csv_cell(cell) + ",");
     if (has_list_) out.add(csv_cell(fmt::format("{}", fmt::join(line.list, "; "))) + ",");
     states_.add_states(line.states, out);
-    for (const auto& numbers : {line.values, line.errors, line.numbers}) {
+    for (const auto& numbers : {line.values, line.errors, line.numbers.first(std::min(flag_, line.numbers.size()))}) {
       for (const double number : numbers) {
         out.add_number(number);
         out.add(',');
       }
     }
+    if (flag_ < line.numbers.size()) out.add(line.numbers[flag_] != 0 ? "true," : "false,");
     many_cases_ ? out.add("ok\n") : out.replace_last('\n');
   }
 
@@ -75,6 +77,7 @@ class CsvFormat final : public Format {
   bool many_cases_;
   std::size_t labels_;
   bool has_list_;
+  std::size_t flag_;
   StatePieces states_;
   std::size_t answer_columns_ = 0;
 };

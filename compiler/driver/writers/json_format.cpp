@@ -32,6 +32,7 @@ class JsonFormat final : public Format {
  public:
   JsonFormat(const Network& network, const Heading& heading)
       : heading_(heading),
+        flag_(heading.flag_position()),
         states_(network, heading.body == Body::None ? std::span<const NodeId>{} : heading.nodes,
                 [&](std::size_t position, const Node& node, State state) {
                   return state_piece(heading.body, position, node, state);
@@ -81,6 +82,10 @@ class JsonFormat final : public Format {
     }
     for (std::size_t i = 0; i < line.numbers.size(); ++i) {
       member(heading_.numbers[i]);
+      if (i == flag_) {
+        out.add(line.numbers[i] != 0 ? "true" : "false");
+        continue;
+      }
       std::isfinite(line.numbers[i]) ? out.add_number(line.numbers[i]) : out.add("null");
     }
     if (!heading_.remark.empty()) member(key("note") + json_string(heading_.remark));
@@ -111,6 +116,7 @@ class JsonFormat final : public Format {
   }
 
   Heading heading_;  ///< With its names made into keys.
+  std::size_t flag_;
   StatePieces states_;
   std::vector<std::string> nodes_;
 };

@@ -92,7 +92,7 @@ class TextFormat final : public Format {
     if (!heading_.list.empty())
       out.add(padded(heading_.list, width) + printable(fmt::format("{}", fmt::join(line.list, ", "))) + "\n");
     for (std::size_t i = 0; i < line.numbers.size(); ++i)
-      out.add(padded(spaced(heading_.numbers[i]), width) + figure_text(line.numbers[i]) + "\n");
+      out.add(padded(spaced(heading_.numbers[i]), width) + number_text(line, i) + "\n");
     for (const Diagnostic& note : line.notes) out.add(to_text(note, colour_));
   }
 
@@ -102,6 +102,10 @@ class TextFormat final : public Format {
 
   [[nodiscard]] std::string styled(std::string_view text, const char* style) const {
     return colour_ ? fmt::format("{}{}\x1b[0m", style, text) : std::string(text);
+  }
+
+  [[nodiscard]] std::string number_text(const Line& line, std::size_t i) const {
+    return i != heading_.flag_position() ? figure_text(line.numbers[i]) : line.numbers[i] != 0 ? "true" : "false";
   }
 
   /// Empty if a table would be too wide to read; each line then names its nodes.
@@ -151,11 +155,12 @@ class TextFormat final : public Format {
     for (std::size_t i = 0; i < line.numbers.size(); ++i) {
       const std::string& name = heading_.numbers[i];
       const double value = line.numbers[i];
+      const bool is_last = i + 1 == line.numbers.size() && line.texts.empty();
       const bool is_probability = name == "probability";
-      const std::string text = is_probability ? probability_text(value) : figure_text(value);
+      const std::string text = is_probability ? probability_text(value) : number_text(line, i);
       if (widths_.empty()) {
-        out.add(fmt::format("({} {}){}", spaced(name), text, line.texts.empty() ? "" : "  "));
-      } else if (!line.texts.empty()) {
+        out.add(fmt::format("({} {}){}", spaced(name), text, is_last ? "" : "  "));
+      } else if (!is_last) {
         out.add(padded(text + "  ", std::max(number_width, name.size() + gap)));
       } else {
         out.add(is_probability ? with_bar(text, value, number_width) : text);
@@ -188,7 +193,9 @@ class TextFormat final : public Format {
           continue;
         }
         std::string figure = probability_text(p);
-        if (heading_.has_errors) figure = padded(figure, 8) + "± " + probability_text(line.errors[at]);
+        if (heading_.has_errors)
+          figure =
+              padded(figure, 8) + (p == 0 && line.errors[at] > 0 ? "< " : "± ") + probability_text(line.errors[at]);
         out.add(padded("", state > 0 ? node_width_ : 0) + padded(name, state_width_) +
                 with_bar(figure, p, heading_.has_errors ? 19 : 9) + "\n");
       }

@@ -85,6 +85,7 @@ struct Request {
   std::string encoding;  ///< Of the file, by a name that iconv knows; by default UTF-8.
   /// An option that no question has a use for is a wrong call. These count as given even at their defaults.
   std::vector<std::string> given;
+  std::optional<double> time;  ///< Seconds for each case. The answer may then be an estimate, with bounds.
 };
 
 /// See docs/learning.md.

@@ -124,7 +124,7 @@ void BatchPlanner::consider(const Blanks& blanks, double rows, double seconds_al
 void BatchSolver::solve(const Batch& batch, const std::function<void(std::size_t, const Result&)>& take) {
   // Results wait for their turn only within a window, which keeps them in the cache.
   const bool uniform = std::ranges::adjacent_find(batch.plans, std::not_equal_to{}) == batch.plans.end();
-  const std::size_t window = uniform ? vector_lanes : 16 * vector_lanes;
+  const std::size_t window = !uniform ? 16 * vector_lanes : batch.plans[0] != nullptr ? vector_lanes : 1;
   results_.resize(std::max(results_.size(), window));
   for (auto& group : groups_) group.second.clear();
   for (window_start_ = 0; window_start_ < batch.rows; window_start_ += window) {
@@ -155,12 +155,11 @@ Draws Batch::draws_for(const Task& task, std::size_t row) const {
 }
 
 void BatchSolver::solve_alone(const Batch& batch, std::size_t row) {
-  cases.solve(batch.row(columns_, row), batch.draws_for(task_, row),
-              batch.plans[row] == nullptr
-                  ? batch.rows_left * static_cast<double>(std::ranges::count(batch.plans, nullptr)) /
-                        static_cast<double>(batch.rows)
-                  : 1,
-              results_[row - window_start_]);
+  alone(batch.row(columns_, row), batch.draws_for(task_, row),
+        batch.plans[row] == nullptr ? batch.rows_left * static_cast<double>(std::ranges::count(batch.plans, nullptr)) /
+                                          static_cast<double>(batch.rows)
+                                    : 1,
+        results_[row - window_start_]);
 }
 
 void BatchSolver::solve_together(const Batch& batch, const SharedPlan& shared, std::span<const std::size_t> rows) {
@@ -176,10 +175,11 @@ void BatchSolver::solve_together(const Batch& batch, const SharedPlan& shared, s
     const std::size_t row = rows[lane];
     Result& result = results_[row - window_start_];
     if (impossible[lane]) {
-      result.log_evidence = Result{}.log_evidence;
+      result.reset();
     } else if (machine.underflowed(shared.plan, lane)) {
       again.push_back(row);
     } else {
+      result.reset();
       shared.reader.read(machine, lane, batch.cells.subspan(row * width, width), batch.draws_for(task_, row), result);
     }
   }

@@ -78,6 +78,8 @@ class BatchSolver {
   void solve(const Batch& batch, const std::function<void(std::size_t, const Result&)>& take);
 
   CaseSolver cases;
+  /// For a row with no shared plan. It takes what `cases.solve` does.
+  std::function<void(Row, const Draws&, double, Result&)> alone;
 
  private:
   void solve_together(const Batch& batch, const SharedPlan& shared, std::span<const std::size_t> rows);

@@ -24,17 +24,22 @@ std::vector<NodeId> wide_noisy_nodes(const Network& network) {
   return wide;
 }
 
-Result best_by_bounds(const Network& network, std::span<const NodeId> targets, std::uint64_t count, double memory,
-                      Kernels& kernels) {
+std::optional<Result> best_by_bounds(const Network& network, std::span<const NodeId> targets, std::uint64_t count,
+                                     double memory, Kernels& kernels) {
   const std::vector<NodeId> wide = wide_noisy_nodes(network);
   const std::vector<NodeId> nodes = network.all_nodes();
   Task task(lower_to_factors(network, Reading::Probabilities, wide), Goal::Best, nodes, nodes);
   task.memory = memory;
   CaseSolver solver(task, kernels, Propagator(task.graph));
-  const std::uint64_t most_tried = std::max<std::uint64_t>(100'000'000 / task.roles.size(), count);
+  const std::uint64_t most_tried = std::max<std::uint64_t>(10'000'000 / task.roles.size(), count);
   for (task.count = count;; task.count = std::min(8 * task.count, most_tried)) {
     Result bounds;
+    bool is_wide = false;
+    solver.rival = [&](Row, const Draws&, Estimate estimate, Result&) {
+      return is_wide = estimate.is_final && estimate.seconds > 1;
+    };
     solver.solve({}, {}, 1, bounds);
+    if (is_wide) return std::nullopt;
     if (bounds.impossible()) return bounds;
     const auto assignment = [&](std::size_t i) {
       return std::span(bounds.assignments).subspan(i * nodes.size(), nodes.size());
@@ -57,12 +62,7 @@ Result best_by_bounds(const Network& network, std::span<const NodeId> targets, s
       }
       return best;
     }
-    if (task.count == most_tried) {
-      exceed(
-          network.nodes[wide[0]].location, most_tried,
-          "candidates for the best explanation of {}, which has {} parents; map over fewer nodes may be within reach",
-          network.nodes[wide[0]].name, network.nodes[wide[0]].parents.size());
-    }
+    if (task.count == most_tried) return std::nullopt;
   }
 }
 

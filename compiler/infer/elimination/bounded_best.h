@@ -12,8 +12,9 @@ namespace qbn::elimination {
 /// The noisy nodes that are that wide, except where evidence says that no cause has fired.
 std::vector<NodeId> wide_noisy_nodes(const Network& network);
 
-/// The `count` best assignments, of which the targets' states are reported.
-Result best_by_bounds(const Network& network, std::span<const NodeId> targets, std::uint64_t count, double memory,
-                      Kernels& kernels);
+/// The `count` best assignments, of which the targets' states are reported. Nothing if the bound is too loose,
+/// or the loosened network too wide.
+std::optional<Result> best_by_bounds(const Network& network, std::span<const NodeId> targets, std::uint64_t count,
+                                     double memory, Kernels& kernels);
 
 }  // namespace qbn::elimination

@@ -1,10 +1,13 @@
-// Answers one case with a plan of its own, which makes the most of that case's evidence.
+// Answers one case with a plan of its own, which makes the most of that case's evidence. A large one is split by
+// cutset conditioning: the threads solve each combination of some variables' states, and the results are added up.
 #pragma once
 
 #include <functional>
 
+#include "compiler/infer/elimination/contraction_tree.h"
 #include "compiler/infer/elimination/cost.h"
 #include "compiler/infer/elimination/reader.h"
+#include "runtime/interrupt.h"
 
 namespace qbn::elimination {
 
@@ -27,6 +30,11 @@ constexpr double most_plan_bytes = 0x1p31 * sizeof(double);
 /// The memory that a Demand comes to, for so many rows at once.
 double bytes_of(const Demand& demand, int rows);
 
+/// A case that elimination cannot answer within its memory and its time.
+struct OutOfReach : Error {
+  using Error::Error;
+};
+
 /// For one thread.
 class CaseSolver {
  public:
@@ -34,14 +42,21 @@ class CaseSolver {
   CaseSolver(const Task& task, Kernels& kernels, const Propagator& base)
       : task_(task), kernels_(kernels), state_(base) {}
 
-  /// `cases_left` helps to decide whether compiling pays.
+  /// `cases_left` helps to decide whether compiling pays. The last case gets the Task's threads.
   void solve(Row findings, const Draws& draws, double cases_left, Result& result);
 
   /// Without the planning.
   double seconds_for(Row findings);
+  /// Nothing if propagation shows the findings to be impossible.
+  std::optional<Problem> problem_for(Row findings);
 
   /// It hears of a costly case, and returns true if it has answered it.
   std::function<bool(Row, const Draws&, Estimate, Result&)> rival;
+  /// A case is out of reach as soon as it is clear that it would miss this.
+  runtime::Deadline deadline;
+
+  /// The order of elimination that was found for the last case, if it was a costly one. Otherwise it is empty.
+  std::vector<Variable> last_order;
 
   Machine machine;
   PlanSize size;
@@ -50,11 +65,20 @@ class CaseSolver {
   /// Runs `action` with the findings in place, unless they are impossible.
   void with_findings(Row findings, const std::function<void()>& action);
   [[nodiscard]] Problem reduced() const { return reduce(task_, state_, observed_, {}, Reduction::WideFunctions); }
-  void solve_here(const Draws& draws, Result& result, const Race& race = {});
+  [[nodiscard]] double memory() const { return std::min(task_.memory, most_plan_bytes); }
+  [[nodiscard]] int threads() const { return cases_left_ <= 1 ? task_.threads : 1; }
+  [[noreturn]] void refuse(const EliminationOrder& order) const;
+
+  void solve_here(const Draws& draws, Result& result, const Race& race);
+  /// Conditions only as far as the memory demands.
+  void solve_in_order(Problem problem, const EliminationOrder& order, const Draws& draws, Result& result);
   void run(Problem problem, Schedule schedule, const Draws& draws, Result& result);
-  Variable choose_cut(const Problem& problem, const EliminationOrder& order, double bytes) const;
-  void solve_by_cases(Variable cut, const Draws& draws, Result& result);
-  void draw_by_cases(Variable cut, std::span<const double> shares, const Draws& draws, Result& result);
+  void solve_by_cases(const Conditioning& way, const EliminationOrder& order, const Draws& draws, Result& result);
+  /// Solves case `index` of the cutset with the draws that `draws_for` gives, unless that is nothing. `take` gets the
+  /// results in order.
+  void for_each_case(const Conditioning& way, const EliminationOrder& order,
+                     const std::function<std::optional<Draws>(std::size_t index)>& draws_for,
+                     const std::function<void(std::size_t index, const Result&)>& take);
 
   const Task& task_;
   Kernels& kernels_;

@@ -16,8 +16,7 @@ double planning_seconds(const FactorGraph& graph) {
 
 double seconds_of(const Task& task, const Problem& problem, const EliminationOrder& order) {
   // The order counts every cell of a wide function, but a schedule skips its zeros.
-  if (order.cells < hopeless_cells &&
-      std::ranges::any_of(problem.inputs, [](const Problem::Input& input) { return !input.function.empty(); }))
+  if (order.cells < hopeless_cells && problem.has_wide_function())
     return cell_alone * terms_of(problem, make_schedule(task, problem, order));
   // Tables that do not fit are taken apart by cutset conditioning, which plans again for each part.
   constexpr double conditioning = 10;
@@ -40,18 +39,31 @@ Sparsity sparsity_of(const Problem& problem) {
 }
 
 std::optional<EliminationOrder> order_unless_beaten(const Task& task, const Problem& problem, double uses,
-                                                    const Race& race) {
+                                                    const Race& race,
+                                                    const std::function<double(EliminationOrder&)>& refine) {
   // Below the first, the search for an order is quick. Below the second, so is the whole job.
   constexpr double slow_to_order = 1e8;
   constexpr double slow_to_eliminate = 1e6;
+  // Branch and bound often ends before even one careful order would. A rough one says whether it is worth a try.
+  if (task.goal == Goal::Best && race) {
+    const EliminationOrder rough = rough_order(problem, task.roles);
+    constexpr double plans = 30;
+    const double seconds = std::min(seconds_of(task, problem, rough), plans * planning_seconds(task.graph));
+    if (rough.cells >= slow_to_eliminate && race({seconds, false, {}})) return std::nullopt;
+  }
   bool is_beaten = false;
-  const auto run_race = [&](const EliminationOrder& order, bool is_final) {
-    return is_beaten = race && order.cells >= (is_final ? slow_to_eliminate : slow_to_order) &&
-                       race({seconds_of(task, problem, order), is_final, sparsity_of(problem)});
+  const auto race_first = [&](const EliminationOrder& first) {
+    return is_beaten = race && first.cells >= slow_to_order &&
+                       race({seconds_of(task, problem, first), false, sparsity_of(problem)});
   };
-  EliminationOrder order = find_order(problem, task.roles, uses, std::numeric_limits<double>::infinity(),
-                                      [&](const EliminationOrder& first) { return run_race(first, false); });
-  return is_beaten || run_race(order, true) ? std::nullopt : std::optional(std::move(order));
+  constexpr double before_refining = 5e6;
+  const bool refines = refine && task.eliminates_freely() && !problem.has_wide_function();
+  EliminationOrder order = find_order(problem, task.roles, uses, std::numeric_limits<double>::infinity(), race_first,
+                                      refines ? before_refining : most_ordering);
+  if (is_beaten) return std::nullopt;
+  if (order.cells < slow_to_eliminate) return order;
+  const double seconds = refine ? refine(order) : seconds_of(task, problem, order);
+  return race && race({seconds, true, sparsity_of(problem)}) ? std::nullopt : std::optional(std::move(order));
 }
 
 }  // namespace qbn::elimination

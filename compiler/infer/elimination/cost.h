@@ -9,6 +9,8 @@ namespace qbn::elimination {
 constexpr double cell_alone = 3e-9;       ///< In a plan for one case.
 constexpr double cell_shared = 0.3e-9;    ///< For each row of a plan that rows share.
 constexpr double sharing_a_cell = 15e-9;  ///< Making such a plan.
+/// A job that would take longer is refused.
+constexpr double most_seconds = 3600;
 
 /// To make a plan for one case, whatever it is.
 double planning_seconds(const FactorGraph& graph);
@@ -22,7 +24,9 @@ Sparsity sparsity_of(const Problem& problem);
 using Race = std::function<bool(Estimate)>;
 
 /// As `find_order`, with a race before the search for a good order and another after it. Nothing if one was lost.
+/// `refine` may improve a costly order before that, and says how long it will take. It leaves less to the search.
 std::optional<EliminationOrder> order_unless_beaten(const Task& task, const Problem& problem, double uses,
-                                                    const Race& race);
+                                                    const Race& race,
+                                                    const std::function<double(EliminationOrder&)>& refine = {});
 
 }  // namespace qbn::elimination

@@ -7,6 +7,7 @@
 #include <queue>
 #include <utility>
 
+#include "runtime/interrupt.h"
 #include "runtime/random.h"
 
 namespace qbn::elimination {
@@ -79,7 +80,30 @@ Graph graph_of(const Problem& problem) {
   return graph;
 }
 
-enum class Rule : std::uint8_t { WeightedFill, Cells, Fill, FillPerNeighbour };
+enum class Rule : std::uint8_t { WeightedFill, Cells, Fill, FillPerNeighbour, Sweep };
+/// Those that take turns. A sweep has no ties to break, and is tried once.
+constexpr std::uint64_t rules = 4;
+
+std::vector<Variable> sweep_of(const Problem& problem, const Graph& graph) {
+  std::vector<Variable> order;
+  std::vector<std::uint8_t> visits(problem.sizes.size());
+  for (Variable first = 0; first < std::ssize(visits); ++first) {
+    if (!problem.is_free(first) || visits[first] > 0) continue;
+    // Each search starts where the one before ended, which is far from the middle.
+    const std::size_t start = order.size();
+    for (std::uint8_t round = 1; round <= 3; ++round) {
+      const Variable from = round == 1 ? first : order.back();
+      order.resize(start);
+      visits[order.emplace_back(from)] = round;
+      for (std::size_t next = start; next < order.size(); ++next) {
+        for (const Variable neighbour : graph.neighbours[order[next]]) {
+          if (std::exchange(visits[neighbour], round) != round) order.push_back(neighbour);
+        }
+      }
+    }
+  }
+  return order;
+}
 
 class Greedy {
  public:
@@ -90,7 +114,11 @@ class Greedy {
         rule_(rule),
         seed_(seed),
         version_(roles.size()),
-        gone_(roles.size()) {}
+        gone_(roles.size()) {
+    if (rule != Rule::Sweep) return;
+    rank_.resize(roles.size());
+    for (double next = 0; const Variable variable : sweep_of(problem, graph_)) rank_[variable] = ++next;
+  }
 
   double work = 0;
 
@@ -145,6 +173,8 @@ class Greedy {
     const auto degree = static_cast<double>(around.size());
     work += 20 + (rule_ == Rule::Cells ? degree : degree * degree);
     if (rule_ == Rule::Cells) return cells;
+    // On a lattice, greed opens many holes whose rims must meet in the end. One front that moves across it is narrower.
+    if (rule_ == Rule::Sweep) return fill == 0 || degree <= 2 ? 0 : rank_[variable];
     if (rule_ == Rule::FillPerNeighbour) fill /= degree + 1;
     return fill + 1e-3 * std::sqrt(std::sqrt(std::sqrt(cells)));
   }
@@ -160,7 +190,7 @@ class Greedy {
       order.cells = infinity;
       return;
     }
-    Scope clique = neighbours(variable);
+    const Scope clique = neighbours(variable);
     gone_[variable] = 1;
     changed_.assign(clique.begin(), clique.end());
     double cells = problem_.sizes[variable];
@@ -179,9 +209,6 @@ class Greedy {
     work += static_cast<double>(30 + clique.size() * clique.size());
     order.variables.push_back(variable);
     order.cells += cells;
-    constexpr double large = 256;
-    clique.push_back(variable);
-    if (cells >= large) order.large_cliques.push_back(std::move(clique));
   }
 
   void note_common_neighbours(Variable a, Variable b) {
@@ -201,16 +228,29 @@ class Greedy {
   std::vector<std::uint8_t> gone_;
   std::priority_queue<Entry> queue_;
   std::vector<Variable> changed_;
+  std::vector<double> rank_;  ///< For Rule::Sweep.
 };
 
 }  // namespace
 
+std::vector<Variable> sweep_order(const Problem& problem) { return sweep_of(problem, graph_of(problem)); }
+
+EliminationOrder rough_order(const Problem& problem, std::span<const Role> roles) {
+  return Greedy(problem, roles, graph_of(problem), Rule::Cells, 0).run(hopeless_cells);
+}
+
+EliminationOrder greedy_order(const Problem& problem, std::span<const Role> roles, std::uint64_t trial, double bound,
+                              double& work) {
+  Greedy greedy(problem, roles, graph_of(problem), static_cast<Rule>(trial % rules), trial < rules ? 0 : trial);
+  EliminationOrder order = greedy.run(bound);
+  work += greedy.work;
+  return order;
+}
+
 EliminationOrder find_order(const Problem& problem, std::span<const Role> roles, double uses, double bound,
-                            const std::function<bool(const EliminationOrder&)>& stops_at_first) {
+                            const std::function<bool(const EliminationOrder&)>& stops_at_first, double most_work) {
   // A unit of work here takes about as long as a cell does there.
   constexpr double share = 0.25;
-  constexpr double most_work = 1.5e8;
-  constexpr std::uint64_t rules = 4;
   EliminationOrder best{.cells = infinity};
   double work = 0;
   std::uint64_t last_gain = 0;
@@ -219,17 +259,23 @@ EliminationOrder find_order(const Problem& problem, std::span<const Role> roles,
   for (const Problem::Input& input : problem.inputs)
     in_functions += input.function.empty() ? 0 : static_cast<double>(problem.cells(input.scope));
   for (std::uint64_t trial = 0;; ++trial) {
-    Greedy greedy(problem, roles, graph_of(problem), static_cast<Rule>(trial % rules), trial < rules ? 0 : trial);
+    double last_work = 0;
     // The widest cliques take most of the time to order, and a rival need not wait for them.
     const double first_bound = trial == 0 && stops_at_first ? hopeless_cells : infinity;
-    EliminationOrder order = greedy.run(std::min({best.cells, bound, first_bound}));
+    EliminationOrder order = greedy_order(problem, roles, trial, std::min({best.cells, bound, first_bound}), last_work);
     if (order.cells < 0.98 * best.cells) last_gain = trial;
     if (order.cells < best.cells) best = std::move(order);
-    work += greedy.work;
+    work += last_work;
     if (trial == 0 && stops_at_first && stops_at_first(best)) return best;
+    constexpr double worth_a_sweep = 1e6;
+    if (trial == 0 && uses > 0 && best.cells > worth_a_sweep) {
+      order = Greedy(problem, roles, graph_of(problem), Rule::Sweep, 0).run(std::min(best.cells, bound));
+      if (order.cells < best.cells) best = std::move(order);
+    }
+    runtime::poll();
     const double patience = best.cells < 1e6 ? 30 : 300;
     if (uses == 0 || best.cells < 2 * in_functions ||
-        work + greedy.work > std::min(share * uses * best.cells, most_work) || (best.cells > 1e18 && trial >= rules) ||
+        work + last_work > std::min(share * uses * best.cells, most_work) || (best.cells > 1e18 && trial >= rules) ||
         static_cast<double>(trial - last_gain) > patience) {
       return best;
     }

@@ -31,9 +31,9 @@ class KernelWriter {
         body();
       }));
     };
-    constexpr std::array names{"scalar", "both", "spread", "gathered", "sliced"};
+    constexpr std::array names{"scalar", "both", "spread", "gathered", "picked", "sliced"};
     for (const Kernel kernel :
-         rows_ == 1 ? std::vector{Scalar, Both, Spread, Gathered} : std::vector{Both, Spread, Sliced}) {
+         rows_ == 1 ? std::vector{Scalar, Both, Spread, Gathered, Picked} : std::vector{Both, Spread, Sliced}) {
       const int code = static_cast<int>(kernel);
       add(std::string("sum_") + names.at(code), code, [&] { contract(kernel, false); });
       if (!scaled_) add(std::string("max_") + names.at(code), code + maximising, [&] { contract(kernel, true); });
@@ -72,8 +72,8 @@ class KernelWriter {
   void contract(Kernel kernel, bool maximises) {
     const int lanes = kernel == Kernel::Scalar ? 1 : vector_lanes;
     const bool a_constant = kernel == Kernel::Sliced;
-    const bool b_constant = a_constant || kernel == Kernel::Spread;
-    const bool gathered = kernel == Kernel::Gathered;
+    const bool b_constant = a_constant || kernel == Kernel::Spread || kernel == Kernel::Picked;
+    const bool gathered = kernel == Kernel::Gathered || kernel == Kernel::Picked;
     const Value out = word(Out);
     const Value a = word(A);
     const Value b = word(B);
@@ -84,15 +84,15 @@ class KernelWriter {
     const Value least = b_.variable(real(infinity, lanes));
     const Value first_group = word(Groups);
     const Value end_of_groups = word(Slices);
-    b_.loop(word(Repeats), first_group, repeat_words, [&](Value repeat) {
+    b_.loop(word(Repeats), word(RepeatsEnd), repeat_words, [&](Value repeat) {
       const Value repeat_out = out + list(repeat, 0);
       const Value repeat_a = a + list(repeat, 1);
       const Value repeat_b = b + list(repeat, 2);
       b_.loop(first_group, end_of_groups, group_words, [&](Value group) {
         const Value from_a = gathered ? repeat_a : repeat_a + list(group, 1);
-        const Value from_b = gathered ? repeat_b : repeat_b + list(group, 2);
+        const Value from_b = kernel == Kernel::Gathered ? repeat_b : repeat_b + list(group, 2);
         const Value lanes_a = gathered ? b_.load(lists_, list(group, 1), 0, lanes) : slices;
-        const Value lanes_b = gathered ? b_.load(lists_, list(group, 2), 0, lanes) : Value{};
+        const Value lanes_b = kernel == Kernel::Gathered ? b_.load(lists_, list(group, 2), 0, lanes) : Value{};
         const auto read = [&](Buffer buffer, Value from, Value term, int which, Value offsets, int width) {
           return offsets.valid() ? b_.gather(buffer, from + list(term, which), offsets)
                                  : b_.load(buffer, from, b_.load(lists_, term, which), width);
@@ -118,7 +118,7 @@ class KernelWriter {
     const Value top = fold_max(largest, rows_);
     const Value exponent = runtime::binary_exponent(select(0.0 < top, top, 1.0));
     const auto set = [&](Header which, Value value) {
-      b_.store(work_, out, (static_cast<int>(which) - HeaderCells) * rows_, value);
+      b_.store(work_, word(HeaderBefore), (static_cast<int>(which) - HeaderCells) * rows_, value);
     };
     set(Scale, runtime::power_of_two(0 - exponent));
     set(Exponent, convert(convert(exponent, Element::I32), Element::F64) + header(a, Exponent, a_constant) +

@@ -29,6 +29,7 @@ enum class Kernel : std::uint8_t {
   Both,       ///< Each operand is a vector.
   Spread,     ///< `a` is a vector and `b` one number from the constants.
   Gathered,   ///< A group points to each lane's offset into either operand.
+  Picked,     ///< As Gathered for `a`, and as Spread for `b`.
   Sliced,     ///< As Spread, but `a` is a constant, of which each row's evidence picks a slice.
   Normalise,  ///< Copies `b` cells of `a` to the answers.
   Finish,     ///< Writes the logarithm of `a` to the answers.
@@ -37,7 +38,20 @@ enum class Kernel : std::uint8_t {
 constexpr int maximising = 8;
 
 /// The words of a step. Its lists follow each other, and a Sliced one ends with (column, stride) pairs.
-enum StepWord : std::uint8_t { KernelWord, Out, A, B, Repeats, Groups, Slices, SlicesEnd, StepWords };
+/// A thread's part of a step has only some of the repeats, and puts the result's header elsewhere.
+enum StepWord : std::uint8_t {
+  KernelWord,
+  Out,
+  HeaderBefore,
+  A,
+  B,
+  Repeats,
+  RepeatsEnd,
+  Groups,
+  Slices,
+  SlicesEnd,
+  StepWords
+};
 constexpr int repeat_words = 3;
 constexpr int group_words = 5;
 constexpr int term_words = 2;

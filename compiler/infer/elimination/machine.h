@@ -7,6 +7,7 @@
 
 #include "compiler/codegen/engine.h"
 #include "compiler/infer/elimination/plan.h"
+#include "runtime/parallel.h"
 
 namespace qbn::elimination {
 
@@ -41,7 +42,8 @@ class Machine {
   /// A batch's evidence words, by column and then row; see SharedPlan.
   runtime::AlignedVector<std::int32_t> evidence;
 
-  void run(const Plan& plan, const Code& code);
+  /// The threads share large steps, which changes no result.
+  void run(const Plan& plan, const Code& code, int threads = 1);
 
   [[nodiscard]] bool underflowed(const Plan& plan, int row) const {
     return !(answers_[LeastProduct * plan.rows + row] >= least_safe_product);
@@ -63,6 +65,9 @@ class Machine {
   }
 
  private:
+  void call(const Plan& plan, const Code& code, std::size_t first, std::size_t end);
+  void share_step(const Plan& plan, const Code& code, std::size_t first, runtime::Team& team);
+
   runtime::UninitialisedVector<double> work_;
   runtime::AlignedVector<double> answers_;
   std::array<runtime::Caller, 4> callers_;

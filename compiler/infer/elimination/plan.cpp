@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "compiler/infer/elimination/arena.h"
 #include "compiler/infer/elimination/step_lists.h"
 
 namespace qbn::elimination {
@@ -27,31 +28,21 @@ std::vector<std::size_t> last_uses(const Task& task, const Schedule& schedule) {
   return last;
 }
 
-/// Hands out the work buffer, and reuses what dead tables leave so that more stays in the cache.
-class Arena {
- public:
-  explicit Arena(std::size_t start) : top_(start) {}
-
-  std::size_t take(std::size_t size) {
-    const auto fit = size < smallest_kept ? free_.end() : free_.lower_bound(size);
-    if (fit == free_.end()) return std::exchange(top_, top_ + size);
-    const auto [room, offset] = *fit;
-    free_.erase(fit);
-    give_back(offset + size, room - size);
-    return offset;
+/// Gives the strides along a scope, and returns the cells that they span. Strides that are a multiple of 4 kB would
+/// crowd a sum's terms into one set of the cache, so with `skews` those get a vector more.
+std::size_t find_strides(const Problem& problem, const Scope& scope, bool skews, Placement::Strides& strides) {
+  constexpr std::size_t page_cells = 512;
+  strides.resize(scope.size());
+  std::size_t stride = 1;
+  for (std::size_t i = scope.size(); i-- > 0; stride *= problem.sizes[scope[i]]) {
+    if (skews && stride % page_cells == 0) stride += vector_lanes;
+    strides[i] = static_cast<std::int32_t>(stride);
   }
+  return stride;
+}
 
-  void give_back(std::size_t offset, std::size_t size) {
-    if (size >= smallest_kept) free_.emplace(size, offset);
-  }
-
-  [[nodiscard]] std::size_t top() const { return top_; }
-
- private:
-  static constexpr std::size_t smallest_kept = 64;
-  std::size_t top_;
-  std::multimap<std::size_t, std::size_t> free_;
-};
+/// A single case's tables start on a cache line if they are large enough to be read in vectors.
+std::size_t slack_for(std::size_t cells) { return cells >= 256 ? runtime::cache_line / sizeof(double) : 0; }
 
 class PlanWriter {
  public:
@@ -83,8 +74,7 @@ class PlanWriter {
         if (last_use_[operand] != i || (tables_[operand].kind != Kind::Result && !is_batch()) ||
             place(operand).constant)
           continue;
-        arena_.give_back(place(operand).offset - HeaderCells * static_cast<std::size_t>(plan_.rows),
-                         size_of(place(operand)));
+        arena_.give_back(place(operand).start, size_of(place(operand)));
       }
     }
     plan_.answers_size = AnswerSlots * static_cast<std::size_t>(plan_.rows);
@@ -101,7 +91,9 @@ class PlanWriter {
 
   [[nodiscard]] bool is_batch() const { return plan_.rows > 1; }
   Placement& place(TableId table) { return plan_.placements[table]; }
-  [[nodiscard]] std::size_t size_of(const Placement& table) const { return (HeaderCells + table.stored) * plan_.rows; }
+  [[nodiscard]] std::size_t size_of(const Placement& table) const {
+    return (HeaderCells + table.stored) * plan_.rows + (is_batch() ? 0 : slack_for(table.stored));
+  }
 
   void add_constant(TableId id) {
     const Schedule::Table& table = tables_[id];
@@ -177,18 +169,14 @@ class PlanWriter {
     }
   }
 
-  Shape shape_of(const Schedule::Contraction& step, Placement& out) {
+  Shape shape_of(const Schedule::Contraction& step, bool skews, Placement& out) {
     const Scope& scope = tables_[step.out].scope;
-    out.stored = tables_[step.out].cells;
-    auto out_stride = static_cast<std::int32_t>(out.stored);
+    out.stored = find_strides(problem_, scope, skews, out.strides);
     const auto axis = [&](Variable v, std::int32_t along_out) {
       return Axis{problem_.sizes[v], along_out, plan_.stride(step.a, v), plan_.stride(step.b, v)};
     };
     Shape shape;
-    for (const Variable variable : scope) {
-      out.strides.push_back(out_stride /= problem_.sizes[variable]);
-      shape.kept.push_back(axis(variable, out_stride));
-    }
+    for (std::size_t i = 0; i < scope.size(); ++i) shape.kept.push_back(axis(scope[i], out.strides[i]));
     for (const Variable variable : step.eliminated) shape.eliminated.push_back(axis(variable, 0));
     return shape;
   }
@@ -228,9 +216,9 @@ class PlanWriter {
   }
 
   void write(const Schedule::Contraction& step, Placement& out, std::optional<Kernel> batch_kernel) {
-    Shape shape = shape_of(step, out);
-    bool swap = false;
     const bool has_function = tables_[step.a].child >= 0 || tables_[step.b].child >= 0;
+    Shape shape = shape_of(step, !is_batch() && !has_function && !is_result_[step.out], out);
+    bool swap = false;
     if (has_function) swap = tables_[step.b].child > tables_[step.a].child;
     const Kernel kernel = batch_kernel   ? *batch_kernel
                           : has_function ? Kernel::Scalar
@@ -244,15 +232,22 @@ class PlanWriter {
     if (has_function) {
       bounds = lists_.of_function(shape, a, b, plan_.terms);
     } else if (a.places.empty() && b.places.empty() && wanted.empty()) {
-      bounds = lists_.dense(shape, widths, !is_batch() && kernel != Kernel::Scalar, kernel == Kernel::Gathered);
-      plan_.terms += static_cast<double>(out.stored * problem_.cells(step.eliminated));
+      bounds = lists_.dense(shape, widths, is_batch() ? Kernel::Scalar : kernel);
+      plan_.terms += static_cast<double>(tables_[step.out].cells * problem_.cells(step.eliminated));
     } else {
       bounds = lists_.sparse(shape, widths, a, b, wanted, is_result_[step.out], out, plan_.terms);
     }
     if (const auto slices = slices_.find(step.a); kernel == Kernel::Sliced && slices != slices_.end()) {
       plan_.lists.insert(plan_.lists.end(), slices->second.begin(), slices->second.end());
     }
-    out.offset = arena_.take(size_of(out)) + HeaderCells * static_cast<std::size_t>(plan_.rows);
+    out.start = arena_.take(size_of(out));
+    out.offset = out.start + HeaderCells * static_cast<std::size_t>(plan_.rows);
+    if (const std::size_t line = slack_for(out.stored); line > 0 && !is_batch())
+      out.offset = runtime::round_up(out.offset, line);
+    // Waking a thread takes about as long as this.
+    constexpr double worth_sharing = 2e5;
+    if (!is_batch() && terms_of(problem_, plan_.schedule, step) > worth_sharing)
+      plan_.large_steps.push_back(plan_.steps.size());
     // With one term there is nothing to add, and in logarithms a maximum is far cheaper.
     const bool maximises = plan_.arithmetic == Arithmetic::Logarithms && (step.maximises || step.eliminated.empty());
     add_step(static_cast<int>(kernel) + (maximises ? maximising : 0), out.offset, a.offset, b.offset, bounds);
@@ -260,7 +255,8 @@ class PlanWriter {
 
   void add_step(int kernel, std::size_t out, std::size_t a, std::size_t b, ListBounds bounds) {
     plan_.steps.push_back(kernel);
-    for (const std::size_t word : {out, a, b, bounds.repeats, bounds.groups, bounds.end, plan_.lists.size()}) {
+    for (const std::size_t word :
+         {out, out, a, b, bounds.repeats, bounds.groups, bounds.groups, bounds.end, plan_.lists.size()}) {
       plan_.steps.push_back(static_cast<std::int32_t>(word));
     }
   }
@@ -287,20 +283,22 @@ Demand demand_of(const Task& task, const Problem& problem, const Schedule& sched
   const std::vector<std::size_t> last = last_uses(task, schedule);
   Demand demand{terms_of(problem, schedule)};
   Arena arena(problem.values.size());
-  std::vector<std::size_t> offsets(schedule.tables.size());
+  std::vector<std::pair<std::size_t, std::size_t>> rooms(schedule.tables.size());
+  Placement::Strides strides;
   for (std::size_t i = 0; i < schedule.contractions.size(); ++i) {
     const Schedule::Contraction& step = schedule.contractions[i];
-    const std::size_t cells = schedule.tables[step.out].cells;
+    const std::size_t cells = find_strides(problem, schedule.tables[step.out].scope, true, strides);
     const auto terms = static_cast<double>(problem.cells(step.eliminated));
 
     // The list of terms, with room to grow and the offsets that it is made from.
     const bool has_function = schedule.tables[step.a].child >= 0 || schedule.tables[step.b].child >= 0;
     demand.list_bytes += has_function ? 36 * terms_of(problem, schedule, step) + 44 * static_cast<double>(cells)
                                       : 24 * terms + 200 * std::sqrt(static_cast<double>(cells));
-    offsets[step.out] = arena.take(HeaderCells + cells);
+    const std::size_t size = HeaderCells + cells + slack_for(cells);
+    rooms[step.out] = {arena.take(size), size};
     for (const TableId operand : {step.a, step.b}) {
       if (last[operand] == i && schedule.tables[operand].kind == Kind::Result)
-        arena.give_back(offsets[operand], HeaderCells + schedule.tables[operand].cells);
+        arena.give_back(rooms[operand].first, rooms[operand].second);
     }
   }
   demand.cells = static_cast<double>(arena.top());

@@ -9,9 +9,12 @@ namespace qbn::elimination {
 
 /// Where a table's cells are.
 struct Placement {
+  using Strides = boost::container::small_vector<std::int32_t, 8>;
+
   bool constant = false;  ///< In a batch's constants, the same for every row.
   std::size_t offset = 0;
-  boost::container::small_vector<std::int32_t, 8> strides;  ///< In cells, along the table's scope.
+  std::size_t start = 0;  ///< Of its room, which has its header.
+  Strides strides;        ///< In cells, along the table's scope.
   /// For a sparse table: the place of each cell, or -1 for one that is always zero.
   std::vector<std::int32_t> places;
   std::size_t stored = 0;  ///< Cells.
@@ -34,6 +37,7 @@ struct Plan {
 
   std::vector<Placement> placements;  ///< By table.
   std::vector<std::int32_t> steps;
+  std::vector<std::size_t> large_steps;  ///< The first words of those that threads should share.
   std::vector<std::int32_t> lists;
   runtime::AlignedVector<double> constants;  ///< A single case's work must start with these.
   std::size_t work_size = 0;

@@ -25,7 +25,7 @@ class Reducer {
       : task_(task), graph_(task.graph), problem_(problem), keeps_functions_(keeps_functions) {}
 
   void add(const Factor& factor) {
-    Problem::Input input{{}, problem_.values.size()};
+    Problem::Input input{{}, problem_.values.size(), {}, static_cast<std::size_t>(&factor - graph_.factors.data())};
     find_rows(factor, input.scope);
     if (keeps_functions_ && is_wide_function(factor, input.scope)) return add_function(factor, std::move(input));
     copy(factor);
@@ -170,7 +170,7 @@ Problem reduce(const Task& task, const Propagator& state, std::span<const Variab
   }
   for (Variable variable = 0; variable < count; ++variable) {
     if (occurs[variable] || !problem.is_free(variable)) continue;
-    problem.inputs.push_back({{variable}, problem.values.size()});
+    problem.inputs.push_back({{variable}, problem.values.size(), {}, task.graph.factors.size() + variable});
     problem.values.resize(problem.values.size() + problem.sizes[variable], 1);
   }
   return problem;

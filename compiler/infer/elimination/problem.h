@@ -4,6 +4,8 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include <algorithm>
+
 #include "compiler/infer/logic/propagator.h"
 #include "compiler/infer/task.h"
 
@@ -25,6 +27,8 @@ struct Problem {
     /// In place of values, for a wide function: the last variable's state at each combination of the
     /// others, or `unobserved`. That cell is 1, and the rest are 0.
     std::vector<State> function;
+    /// The same in every Problem of a Task: its factor's position, or past those, the variable that it stands in for.
+    std::size_t name = 0;
   };
 
   /// A factor with cells that are being learnt.
@@ -51,6 +55,9 @@ struct Problem {
   [[nodiscard]] State original(Variable variable, State state) const { return states[first_state[variable] + state]; }
   [[nodiscard]] bool is_free(Variable variable) const { return sizes[variable] > 1 && given_by[variable] < 0; }
   [[nodiscard]] std::size_t cells(const Scope& scope) const;
+  [[nodiscard]] bool has_wide_function() const {
+    return std::ranges::any_of(inputs, [](const Input& input) { return !input.function.empty(); });
+  }
   /// 0 if the input lacks the variable.
   [[nodiscard]] std::int32_t stride(const Input& input, Variable variable) const;
 };

@@ -15,8 +15,7 @@ bool contains(const Scope& scope, Variable variable) { return std::ranges::find(
 // Summing a small term out of a partial sum first would leave a full table over both sums. So a variable
 // that is only in one function goes just after the first of that function's larger ones.
 std::vector<Variable> with_terms_last(const Task& task, const Problem& problem, std::vector<Variable> order) {
-  if (std::ranges::all_of(problem.inputs, [](const Problem::Input& input) { return input.function.empty(); }))
-    return order;
+  if (!problem.has_wide_function()) return order;
   std::vector<std::size_t> rank(problem.sizes.size());
   std::vector<int> links(problem.sizes.size());
   for (std::size_t i = 0; i < order.size(); ++i) rank[order[i]] = 2 * i;
@@ -44,6 +43,7 @@ class Scheduler {
   Scheduler(const Task& task, const Problem& problem, const EliminationOrder& order)
       : task_(task),
         problem_(problem),
+        merges_(order.merges),
         position_(problem.sizes.size()),
         occurrences_(problem.sizes.size()),
         buckets_(order.variables.size()) {
@@ -92,7 +92,8 @@ class Scheduler {
   void eliminate_all(std::optional<std::size_t> outer) {
     const auto add = [&](Kind kind, Scope scope, std::size_t source) {
       for (const Variable variable : scope) ++occurrences_[variable];
-      place(add_table(kind, std::move(scope), source));
+      const TableId table = add_table(kind, std::move(scope), source);
+      if (merges_.empty()) place(table);
     };
     for (std::size_t i = 0; i < problem_.inputs.size(); ++i) {
       Scope free;
@@ -108,8 +109,35 @@ class Scheduler {
     for (std::size_t c = 0; c < problem_.columns.size(); ++c) {
       if (problem_.is_free(problem_.columns[c].variable)) add(Kind::Indicator, {problem_.columns[c].variable}, c);
     }
+    if (!merges_.empty()) follow_merges();
     for (auto& bucket : buckets_) {
       if (!bucket.empty()) place(eliminate(bucket));
+    }
+  }
+
+  /// They may have been made before further evidence took some inputs and variables away.
+  void follow_merges() {
+    std::vector<TableId> inputs(task_.graph.factors.size() + problem_.sizes.size(), one);
+    for (TableId table = 1; table < std::ssize(plan_.tables); ++table)
+      inputs[problem_.inputs[plan_.tables[table].source].name] = table;
+    std::vector<TableId> merged;
+    const auto take = [&](EliminationOrder::Operand operand) {
+      using enum EliminationOrder::Operand::Kind;
+      return operand.kind == None ? one : std::exchange((operand.kind == Input ? inputs : merged)[operand.index], one);
+    };
+    const auto is_alone = [&](Variable v) { return occurrences_[v] == 1 && task_.roles[v] != Role::Kept; };
+    for (const auto& [left, right] : merges_) {
+      TableId a = take(left);
+      TableId b = take(right);
+      if (a == one) std::swap(a, b);
+      if (b != one || std::ranges::any_of(scope(a), is_alone)) a = multiply(a, b);
+      if (a != one && scope(a).empty()) place(std::exchange(a, one));
+      merged.push_back(a);
+    }
+    for (const auto* tables : {&inputs, &merged}) {
+      for (const TableId table : *tables) {
+        if (table != one) place(table);
+      }
     }
   }
 
@@ -288,6 +316,7 @@ class Scheduler {
 
   const Task& task_;
   const Problem& problem_;
+  std::span<const std::array<EliminationOrder::Operand, 2>> merges_;
   Schedule plan_;
   std::vector<std::int32_t> position_;
   std::vector<std::int32_t> occurrences_;  ///< In how many tables that are still to be multiplied.

@@ -15,7 +15,7 @@ struct Schedule {
   struct Table {
     enum class Kind : std::uint8_t { One, Input, Indicator, Result };
     Kind kind = Kind::Result;
-    Scope scope;  ///< Free variables only. A result has those eliminated last innermost.
+    Scope scope;  ///< Free variables only. Until `lay_out`, a result has those eliminated last innermost.
     std::size_t cells = 1;
     std::int32_t source = -1;  ///< The Problem's input or column.
     TableId primal = -1;       ///< A derivative is needed only where this table can be non-zero.

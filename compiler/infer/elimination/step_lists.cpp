@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "compiler/infer/elimination/layout.h"
+
 namespace qbn::elimination {
 namespace {
 
@@ -14,13 +16,28 @@ std::size_t cells_of(std::span<const Axis> axes) {
 
 std::span<const Axis> view(const Axes& axes) { return {axes.data(), axes.size()}; }
 
-/// The innermost cells of the result along which `a` runs in step with it, and `b` too or not at all.
-std::size_t run_length(const Axes& kept, bool b_runs) {
-  std::size_t run = 1;
-  for (auto axis = kept.rbegin(); axis != kept.rend() && axis->a == axis->out && axis->b == (b_runs ? axis->out : 0);
-       ++axis)
-    run *= axis->size;
+/// The innermost cells of the result that are neighbours in it, and which the kernel can read as vectors.
+std::size_t run_length(const Axes& kept, Kernel kernel) {
+  const bool a_runs = kernel == Kernel::Both || kernel == Kernel::Spread;
+  std::int32_t run = 1;
+  for (auto axis = kept.rbegin(); axis != kept.rend(); run *= axis++->size) {
+    const bool b_fits = kernel == Kernel::Gathered || axis->b == (kernel == Kernel::Both ? run : 0);
+    if (axis->out != run || (a_runs && axis->a != run) || !b_fits) break;
+  }
   return run;
+}
+
+/// Cache blocking. Just outside the lanes go the axes along which the larger operand stays in place, and then those
+/// along which it moves least.
+void order_for_reuse(Axes& kept, std::size_t run) {
+  auto lanes = kept.end();
+  std::size_t cells = 1;
+  while (cells < run && !fills_lanes(cells)) cells *= (--lanes)->size;
+  const auto extent = [&](std::int32_t Axis::* operand) { return std::ranges::max(kept, {}, operand).*operand; };
+  const auto larger = extent(&Axis::a) >= extent(&Axis::b) ? &Axis::a : &Axis::b;
+  std::stable_sort(kept.begin(), lanes, [&](const Axis& x, const Axis& y) {
+    return std::min(x.*larger, x.out) > std::min(y.*larger, y.out);
+  });
 }
 
 }  // namespace
@@ -34,12 +51,15 @@ Kernel StepLists::choose_kernel(const Shape& shape, bool& swap) {
   const std::size_t cells = cells_of(view(shape.kept));
   swap = false;
   if (cells < vector_lanes) return Kernel::Scalar;
-  if (run_length(shape.kept, true) >= vector_lanes) return Kernel::Both;
-  if (run_length(shape.kept, false) >= vector_lanes) return Kernel::Spread;
+  if (run_length(shape.kept, Kernel::Both) >= vector_lanes) return Kernel::Both;
   Shape swapped = shape;
   swapped.swap_operands();
-  swap = run_length(swapped.kept, false) >= vector_lanes;
-  return swap ? Kernel::Spread : Kernel::Gathered;
+  for (const Kernel kernel : {Kernel::Spread, Kernel::Picked}) {
+    if (run_length(shape.kept, kernel) >= vector_lanes) return kernel;
+    swap = run_length(swapped.kept, kernel) >= vector_lanes;
+    if (swap) return kernel;
+  }
+  return Kernel::Gathered;
 }
 
 void StepLists::expand(std::span<const Axis> axes, std::vector<Offsets>& offsets) {
@@ -59,7 +79,12 @@ std::int32_t* StepLists::grow(std::size_t words) {
   return &lists_[lists_.size() - words];
 }
 
-ListBounds StepLists::dense(const Shape& shape, Widths widths, bool across_cells, bool gathered) {
+ListBounds StepLists::dense(Shape shape, Widths widths, Kernel kernel) {
+  const bool across_cells = kernel != Kernel::Scalar;
+  const bool gathered = kernel == Kernel::Gathered || kernel == Kernel::Picked;
+  constexpr std::size_t cached_cells = 1024;
+  if (across_cells && cells_of(view(shape.kept)) > cached_cells)
+    order_for_reuse(shape.kept, run_length(shape.kept, kernel));
   expand(view(shape.eliminated), offsets_);
   const std::int32_t first_term = position();
   for (std::int32_t* word = grow(term_words * offsets_.size()); const Offsets& term : offsets_) {
@@ -78,9 +103,7 @@ ListBounds StepLists::dense(const Shape& shape, Widths widths, bool across_cells
     inner *= kept[--split].size;
   expand(kept.subspan(split), inner_);
   // Vectors lie within a run of neighbouring cells. The last of a run steps back to end with it.
-  const std::size_t run = !across_cells || gathered
-                              ? inner
-                              : std::min(inner, std::max(run_length(shape.kept, true), run_length(shape.kept, false)));
+  const std::size_t run = across_cells ? std::min(inner, run_length(shape.kept, kernel)) : inner;
   const std::int32_t lane_offsets = position();
   if (gathered) {
     std::int32_t* words = grow(2 * inner);
@@ -101,7 +124,7 @@ ListBounds StepLists::dense(const Shape& shape, Widths widths, bool across_cells
       const auto [out, a, b] = inner_[cell];
       *word++ = out * widths.out;
       *word++ = gathered ? lane_offsets + static_cast<std::int32_t>(cell) : a * widths.a;
-      *word++ = gathered ? lane_offsets + static_cast<std::int32_t>(inner + cell) : b * widths.b;
+      *word++ = kernel == Kernel::Gathered ? lane_offsets + static_cast<std::int32_t>(inner + cell) : b * widths.b;
       *word++ = first_term;
       *word++ = end_of_terms;
     }

@@ -41,8 +41,8 @@ class StepLists {
   /// For a single case: the kernel that fills its lanes best, for which the operands may have to swap.
   static Kernel choose_kernel(const Shape& shape, bool& swap);
 
-  /// With `across_cells`, a group is `vector_lanes` neighbouring cells of the result.
-  ListBounds dense(const Shape& shape, Widths widths, bool across_cells, bool gathered);
+  /// Unless the kernel is Scalar, a group is `vector_lanes` neighbouring cells of the result.
+  ListBounds dense(Shape shape, Widths widths, Kernel kernel);
 
   /// Lists only products of cells that can both be non-zero, and gives `out` its places. It skips
   /// the cells that `wanted` rules out, unless that is empty. With `whole`, all cells are stored.

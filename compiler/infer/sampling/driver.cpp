@@ -187,7 +187,7 @@ class Driver {
     kept_ = total_.kept;
     if (is_chain()) segments_.add(job.tally);
     if (job.page) job.page->commit();
-    if (total_.kept == 0) note_failures(job);
+    foresee_failure(job);
 
     const auto attempts = static_cast<double>(total_.attempts);
     const double done = std::max(attempts / static_cast<double>(run_.cycles),
@@ -200,15 +200,21 @@ class Driver {
     code_.foresee(job.seconds / static_cast<double>(job.tally.attempts) * attempts_left / threads);
   }
 
-  void note_failures(const Job& job) const {
-    if (job.index == 0 && run_.on_failures) run_.on_failures();
-    // Some seconds' worth, counted and not timed, so that the outcome is the same everywhere.
-    const std::uint64_t patience = (is_chain() ? 2'000'000'000 : 20'000'000'000) / (sampler_.model.fixed.size() + 16);
-    if (run_.cycles == unbounded && total_.attempts > patience) {
-      exceed({}, patience,
+  void foresee_failure(const Job& job) const {
+    if (job.index == 0 && total_.kept == 0 && run_.on_failures) run_.on_failures();
+    // Counted and not timed, so that the outcome is the same everywhere.
+    const double an_attempt = (is_chain() ? 5e-9 : 0.5e-9) * static_cast<double>(sampler_.model.fixed.size() + 16);
+    const double seconds = an_attempt * static_cast<double>(total_.attempts);
+    if (run_.cycles != unbounded || seconds < 1) return;
+    constexpr double patience = 10;
+    if (total_.kept == 0 && seconds > patience) {
+      exceed({}, static_cast<std::uint64_t>(patience / an_attempt),
              "attempts without a sample: the evidence is too unlikely for this method; "
              "use --method exact, or give --cycles to try for longer");
     }
+    require_reasonable(
+        seconds * static_cast<double>(run_.samples) / static_cast<double>(total_.kept + 1),
+        fmt::format("{} attempts have given {} of {} samples", total_.attempts, total_.kept, run_.samples));
   }
 
   Sampler& sampler_;
@@ -226,6 +232,16 @@ class Driver {
 };
 
 }  // namespace
+
+void require_reasonable(double seconds, std::string_view cause) {
+  constexpr double most_seconds = 1000;
+  if (seconds <= most_seconds) return;
+  throw Error(
+      Status::Limit, {},
+      fmt::format("{}, so the run would take about {:.2g} hours, past the limit of a quarter of one; ask for fewer "
+                  "--samples, give --cycles to go on regardless, or give --time SECONDS in place of --method",
+                  cause, seconds / 3600));
+}
 
 runtime::Program write_program(Sampler& sampler, const TallyLayout& layout, bool native) {
   const int lanes = lanes_for(native);

@@ -13,6 +13,9 @@ namespace qbn::sampling {
 
 constexpr std::uint64_t unbounded = ~std::uint64_t{0};
 
+/// Refuses a run that is bounded by its samples alone, if it would take so many seconds that it is of no use.
+void require_reasonable(double seconds, std::string_view cause);
+
 struct Run {
   std::uint64_t samples = unbounded;
   std::uint64_t cycles = unbounded;
@@ -25,6 +28,8 @@ struct Run {
   const Line* listing = nullptr;
   /// Called once if the first attempts all fail; it may throw.
   std::function<void()> on_failures;
+  /// Gibbs sampling calls it before it lists any sample, with what its burn-in says; it may throw.
+  std::function<void(Estimates)> on_burn_in;
 };
 
 runtime::Program write_program(Sampler& sampler, const TallyLayout& layout, bool native);

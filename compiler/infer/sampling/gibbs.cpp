@@ -70,7 +70,13 @@ class Gibbs {
     const std::uint64_t sweeps = (wanted_ + chains_.size() - 1) / chains_.size();
     // One block is redrawn exactly, whatever came before.
     const bool is_exact = blocks_.size() <= 1;
+    constexpr double a_table = 20e-9;
+    if (run_.cycles == unbounded) {
+      require_reasonable(a_table * static_cast<double>(wanted_) * static_cast<double>(graph_.factors.size()),
+                         fmt::format("each of {} samples visits {} tables", wanted_, graph_.factors.size()));
+    }
     double r_hat = is_exact ? 1 : burn_in(sweeps);
+    if (!is_exact && run_.listing != nullptr && run_.on_burn_in) run_.on_burn_in(estimates(r_hat));
     forget();
     const auto page = answers.page();
     constexpr std::uint64_t round = 256;
@@ -221,8 +227,10 @@ class Gibbs {
   }
 
   [[nodiscard]] sampling::Estimates estimates(double r_hat) const {
-    sampling::Estimates result{.attempts = wanted_, .kept = wanted_, .r_hat = r_hat};
-    const auto count = static_cast<double>(wanted_);
+    std::uint64_t length = 0;
+    for (const Chain& chain : chains_) length += chain.length;
+    sampling::Estimates result{.attempts = length, .kept = length, .r_hat = r_hat};
+    const auto count = static_cast<double>(length);
     double independent = 0;
     double actual = 0;
     for (const NodeId target : run_.targets) {

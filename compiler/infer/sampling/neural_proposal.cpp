@@ -182,21 +182,20 @@ class ProposalWriter {
   std::vector<std::vector<std::size_t>> inputs_of_;
 };
 
-/// The trials are a small share of the job, and their samples are not used. The guard costs time, so it goes if
-/// trials of the full length all find nothing that the signals miss.
+/// The trials are a small share of the job, and their samples are not used.
 void adapt(Model& model, Guard& guard, const ProposalWriter& writer, const Run& run) {
   constexpr std::uint64_t most_trials = 3;
   const std::uint64_t full_length = std::min<std::uint64_t>(8192, 20'000'000 / model.fixed.size());
   const std::uint64_t attempts = std::min(std::min(run.samples, run.cycles) / 50, full_length);
-  bool needs_guard = attempts < full_length;
   std::vector<std::vector<double>> learnt(model.fixed.size());
   for (std::uint64_t trial = 0; trial < most_trials && attempts >= batch_size; ++trial) {
-    const Lesson lesson = learn_from_trial(model, guard, attempts, runtime::derive_key(~run.seed, trial), learnt);
-    needs_guard = needs_guard || lesson.guard_helps;
-    if (lesson.changed.empty()) break;
-    for (const NodeId node : lesson.changed) writer.write(static_cast<Variable>(node), learnt[node], model, guard);
+    const std::vector<NodeId> changed =
+        learn_from_trial(model, guard, attempts, runtime::derive_key(~run.seed, trial), learnt);
+    if (changed.empty()) break;
+    for (const NodeId node : changed) writer.write(static_cast<Variable>(node), learnt[node], model, guard);
   }
-  if (needs_guard && std::ranges::any_of(guard.ratios, &std::optional<LogTerm>::has_value)) return;
+  // Where no signal has moved any prediction, the two proposals are one.
+  if (std::ranges::any_of(guard.ratios, &std::optional<LogTerm>::has_value)) return;
   model.fixed[guard.chooser] = 0;
   std::erase(model.network.order, guard.chooser);
   model.guard.reset();

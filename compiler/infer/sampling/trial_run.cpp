@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <optional>
 
 #include "compiler/infer/sampling/driver.h"
 #include "compiler/infer/sampling/forward.h"
@@ -35,23 +34,6 @@ struct Account {
   double variance = 0;
 };
 
-/// Compares the second moments of the weights, with the guard and without.
-bool guard_helps(const Network& network, const Guard& guard, const WeightedSamples& samples) {
-  double gain = 0;
-  double squares = 0;
-  for (std::size_t i = 0; i < samples.weights.size(); ++i) {
-    const Assignment world = std::span(samples.states).subspan(i * network.nodes.size(), network.nodes.size());
-    double log_ratio = 0;
-    for (const std::optional<LogTerm>& term : guard.ratios)
-      log_ratio += term ? term->logs[find_row(network, term->scope, {}, world)] : 0;
-    const double square = samples.weights[i] * samples.weights[i];
-    gain += square * guard.share * std::expm1(std::min(log_ratio, 700.0));
-    squares += square;
-  }
-  constexpr double worth_its_time = 0.2;
-  return samples.weights.empty() || gain > worth_its_time * squares;
-}
-
 }  // namespace
 
 WeightedSamples collect_samples(Model model, Run run) {
@@ -66,15 +48,14 @@ WeightedSamples collect_samples(Model model, Run run) {
   return {std::move(samples.states), std::move(samples.weights), samples.effective};
 }
 
-Lesson learn_from_trial(const Model& proposal, const Guard& guard, std::uint64_t attempts, std::uint64_t seed,
-                        std::vector<std::vector<double>>& learnt) {
+std::vector<NodeId> learn_from_trial(const Model& proposal, const Guard& guard, std::uint64_t attempts,
+                                     std::uint64_t seed, std::vector<std::vector<double>>& learnt) {
   const Network& network = proposal.network;
   const std::vector<NodeId> nodes = network.all_nodes();
   WeightedSamples samples =
       collect_samples(proposal, {.cycles = attempts, .seed = seed, .engine = Engine::Interpreter, .targets = nodes});
-  Lesson lesson{.guard_helps = guard_helps(network, guard, samples)};
   // With weights this even there is little to gain.
-  if (samples.weights.empty() || samples.effective > 0.8 * static_cast<double>(attempts)) return lesson;
+  if (samples.weights.empty() || samples.effective > 0.8 * static_cast<double>(attempts)) return {};
 
   std::vector<std::vector<Account>> accounts(nodes.size());
   for (const NodeId id : network.order) accounts[id].resize(network.nodes[id].states());
@@ -98,13 +79,13 @@ Lesson learn_from_trial(const Model& proposal, const Guard& guard, std::uint64_t
   }
 
   // Chasing noise would cost more than it gains, so an error must stand out by three deviations.
-
+  std::vector<NodeId> changed;
   for (const NodeId id : network.order) {
     const auto stands_out = [](const Account& each) {
       return (each.taken - each.proposed) * (each.taken - each.proposed) > 9 * each.variance + 1e-9;
     };
     if (id == guard.chooser || std::ranges::none_of(accounts[id], stands_out)) continue;
-    lesson.changed.push_back(id);
+    changed.push_back(id);
     learnt[id].resize(accounts[id].size());
     for (std::size_t state = 0; state < learnt[id].size(); ++state) {
       const auto [taken, proposed, variance] = accounts[id][state];
@@ -113,7 +94,7 @@ Lesson learn_from_trial(const Model& proposal, const Guard& guard, std::uint64_t
             std::log((taken + std::sqrt(variance) / 4 + 1e-9) / (proposed + std::sqrt(variance) / 4 + 1e-9));
     }
   }
-  return lesson;
+  return changed;
 }
 
 }  // namespace qbn::sampling

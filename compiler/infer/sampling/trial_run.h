@@ -13,15 +13,10 @@ struct WeightedSamples {
 
 WeightedSamples collect_samples(Model model, Run run);
 
-struct Lesson {
-  std::vector<NodeId> changed;
-  bool guard_helps = false;  ///< The weights would be less even without it.
-};
-
 /// Samples from the proposal. Where a node took a state clearly more or less often, by weight,
 /// than its table would have it, this adds the logarithm of the ratio to `learnt[node][state]`:
-/// a step of iterative proportional fitting.
-Lesson learn_from_trial(const Model& proposal, const Guard& guard, std::uint64_t attempts, std::uint64_t seed,
-                        std::vector<std::vector<double>>& learnt);
+/// a step of iterative proportional fitting. Returns those nodes.
+std::vector<NodeId> learn_from_trial(const Model& proposal, const Guard& guard, std::uint64_t attempts,
+                                     std::uint64_t seed, std::vector<std::vector<double>>& learnt);
 
 }  // namespace qbn::sampling
