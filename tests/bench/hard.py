@@ -103,7 +103,7 @@ def mean_error(instance: Instance, answer: dict[str, Any]) -> float:
     for states in answer["marginals"].values():
         known = [float(next(numbers)) for _ in range(int(next(numbers)))]
         errors.append(max(abs(a - b) for a, b in zip(known, states.values(), strict=True)))
-    return mean(errors)
+    return float(mean(errors))
 
 
 def wide(setting: Setting) -> None:

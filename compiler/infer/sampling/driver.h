@@ -28,7 +28,7 @@ struct Run {
   const Line* listing = nullptr;
   /// Called once if the first attempts all fail; it may throw.
   std::function<void()> on_failures;
-  /// Gibbs sampling calls it before it lists any sample, with what its burn-in says; it may throw.
+  /// Gibbs sampling may call it with what the chains say once they first agree; it may throw.
   std::function<void(Estimates)> on_burn_in;
 };
 

@@ -71,12 +71,12 @@ class Gibbs {
     // One block is redrawn exactly, whatever came before.
     const bool is_exact = blocks_.size() <= 1;
     constexpr double a_table = 20e-9;
-    if (run_.cycles == unbounded) {
-      require_reasonable(a_table * static_cast<double>(wanted_) * static_cast<double>(graph_.factors.size()),
-                         fmt::format("each of {} samples visits {} tables", wanted_, graph_.factors.size()));
-    }
-    double r_hat = is_exact ? 1 : burn_in(sweeps);
-    if (!is_exact && run_.listing != nullptr && run_.on_burn_in) run_.on_burn_in(estimates(r_hat));
+    const double seconds = a_table * static_cast<double>(wanted_) * static_cast<double>(graph_.factors.size());
+    if (run_.cycles == unbounded)
+      require_reasonable(seconds, fmt::format("each of {} samples visits {} tables", wanted_, graph_.factors.size()));
+    // Listed samples cannot be taken back, and a long run should not have to end before it is refused.
+    constexpr double long_run = 0.3;
+    double r_hat = is_exact ? 1 : burn_in(sweeps, run_.listing != nullptr || seconds > long_run);
     forget();
     const auto page = answers.page();
     constexpr std::uint64_t round = 256;
@@ -95,11 +95,12 @@ class Gibbs {
   }
 
  private:
-  double burn_in(std::uint64_t sweeps) {
+  double burn_in(std::uint64_t sweeps, bool checks) {
     for (std::uint64_t window = shortest_window;; window *= 2) {
       forget();
       sweep_all(window * chains_.size(), static_cast<double>(window + sweeps), false);
       const double r_hat = disagreement();
+      if (r_hat <= acceptable && run_.on_burn_in && std::exchange(checks, false)) run_.on_burn_in(estimates(r_hat));
       if (r_hat < converged) return r_hat;
       if (window >= std::max(16 * shortest_window, sweeps)) return require_agreement(r_hat);
     }
