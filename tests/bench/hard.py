@@ -64,7 +64,7 @@ def toulbar2(instance: Instance, *options: str) -> tuple[float, bool]:
     """Its best score, and whether it was proved in time."""
     command = ["toulbar2", instance.model, instance.evidence, f"-timer={SECONDS}", *options]
     output = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False).stdout
-    scores = [-float(energy) for energy in re.findall(r"energy: (\S+)", output)]
+    scores = [-float(energy) for energy in re.findall(r"(?:New solution|Optimum): .*?energy: (\S+)", output)]
     return max(scores, default=-math.inf), "Optimum:" in output and "Time limit" not in output
 
 
