@@ -46,7 +46,8 @@ Subject subject_of(Use use, const Network& network) {
 
 void check_use(Use use, const Network& network, const Request& request) {
   const auto& [row, method] = use;
-  if (method == Method::Policy && row.subject != Subject::Agent) wrong_call("--method policy is for plan and simulate");
+  if ((method == Method::Policy || method == Method::NeuralLocal) && row.subject != Subject::Agent)
+    wrong_call("--method {} is for plan and simulate", name_of(method));
   if (method != Method::Exact && row.otherwise.answer == nullptr)
     wrong_call("--method {} gives marginals and samples; {} is always exact", name_of(method), row.name);
   if (!network.is_dynamic() && (row.subject == Subject::Series || request.steps || has_sequences(request))) {
@@ -58,20 +59,21 @@ void check_use(Use use, const Network& network, const Request& request) {
 }
 
 /// Whether a question about a static network can be answered on a dynamic one a step at a time, without unrolling.
-bool can_sweep(Use use, const Network& model) {
+bool can_sweep(Use use, const Network& model, const Request& request) {
   const auto is_local = [&](const Finding& finding) {
     const auto [first, last] = steps_of(model, finding);
     return last - first < 2;
   };
-  if (!model.is_dynamic() || use.method != Method::Exact || subject_of(use, model) != Subject::Probability)
+  if (!model.is_dynamic() || request.time || use.method != Method::Exact ||
+      subject_of(use, model) != Subject::Probability)
     return false;
   return use.question.ask == Ask::Samples ||
          (use.question.ask == Ask::Evidence && std::ranges::all_of(model.dynamics.front().findings, is_local));
 }
 
-Answerer answerer_for(Use use, const Network& model) {
+Answerer answerer_for(Use use, const Network& model, const Request& request) {
   if (subject_of(use, model) != use.question.subject) return {answer_by_search};
-  if (can_sweep(use, model)) return {answer_by_sweeping, sweeping_program};
+  if (can_sweep(use, model, request)) return {answer_by_sweeping, sweeping_program};
   return use.method == Method::Exact ? use.question.exact : use.question.otherwise;
 }
 
@@ -125,7 +127,8 @@ class Agenda {
     std::vector<NodeId>& targets = asked.query.targets;
     const QuestionRow& row = use.question;
     check_use(use, model, request);
-    const bool stays_dynamic = row.subject >= Subject::Series || can_sweep(use, model);
+    const bool stays_dynamic = row.subject >= Subject::Series || can_sweep(use, model, request);
+    const Answerer answerer = answerer_for(use, model, request);
     Network& network =
         model.is_dynamic() && !stays_dynamic ? unrolled_.emplace_back(unroll_over_data(model, request)) : model;
     // A node that the model's own query names stands for its copy in every unrolled step.
@@ -155,7 +158,7 @@ class Agenda {
     Heading heading{asked.query.name, row.body, projected ? std::move(targets) : network.all_nodes()};
     questions.emplace_back(Question{row.ask, use.method, network, std::move(request),
                                     row.ask == Ask::Count ? answers : captioned, std::move(heading), projected},
-                           answerer_for(use, model));
+                           answerer);
   }
 
   std::deque<Network> unrolled_;

@@ -3,10 +3,15 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
+#include "compiler/driver/destination.h"
 #include "compiler/driver/each_case.h"
 #include "compiler/front/elaborate/conditions.h"
+#include "compiler/infer/decision/planner.h"
+#include "compiler/infer/decision/policy_file.h"
 #include "compiler/infer/decision/trials.h"
+#include "compiler/support/output.h"
 #include "compiler/support/stopwatch.h"
 
 namespace qbn {
@@ -52,15 +57,49 @@ History read_history(const Question& question, const Pomdp& pomdp) {
   return history;
 }
 
+decision::Policies plan_policies(const Request& request, const Pomdp& pomdp, const std::vector<decision::Belief>& start,
+                                 const std::function<void(double)>& progress) {
+  if (!request.save_policy.empty()) check_destination(request.save_policy, Product::Policy, pomdp.network.sources);
+  const runtime::Deadline deadline = request.time ? runtime::Deadline(*request.time) : runtime::Deadline();
+  const auto values = request.policy.empty()
+                          ? std::make_shared<decision::ValueFunction>(pomdp, decision::Blocks(pomdp, start), start)
+                          : decision::read_policy(pomdp, request.policy, start);
+  if (request.policy.empty() || request.time)
+    decision::improve(pomdp, *values, start, deadline, memory_for(request), progress);
+  if (!request.save_policy.empty()) write_file(request.save_policy, decision::write_policy(pomdp, *values));
+  return decision::planned_policies(pomdp, values);
+}
+
+/// The figures of a planned decision, and their names.
+std::vector<double> figures_of(const decision::Decision& decision, const Domain& actions, bool says_if_exact,
+                               std::vector<std::string>& names) {
+  const double value = decision.values[decision.action];
+  names = {"value", "upper_bound"};
+  std::vector<double> figures{value, decision.upper_bound};
+  for (State action = 0; action < actions.size(); ++action) {
+    if (std::isnan(decision.values[action])) continue;
+    names.push_back(fmt::format("value({})", actions.name(action)));
+    figures.push_back(decision.values[action]);
+  }
+  if (says_if_exact) names.emplace_back(exact_flag);
+  if (says_if_exact) figures.push_back(decision::bounds_meet(value, decision.upper_bound) ? 1 : 0);
+  return figures;
+}
+
 }  // namespace
 
 void answer_plan(Question& question) {
   const Pomdp pomdp = pomdp_for(question);
   const History history = read_history(question, pomdp);
+  // A policy that is saved must serve whole trials, and not only the rest of this one.
+  std::vector<decision::Belief> start;
+  if (!question.request.save_policy.empty()) start = decision::starting_beliefs(pomdp);
+  start.push_back(history.belief);
   // Oku's methods infer the actions, and so have their posterior and a likeliest sequence to show.
   const bool infers = question.method != Method::Policy;
-  const decision::Decision decision = make_policies(question.request, pomdp, {history.belief})()->decide(
-      history.situation(question.request.seed, infers));
+  const decision::Decision decision =
+      make_policies(question.request, pomdp, start, std::bind_front(&Answers::progress, &question.answers))()->decide(
+          history.situation(question.request.seed, true));
   const Domain& actions = *question.network.nodes[pomdp.agent.action].domain;
   Heading& heading = question.heading;
   heading.texts = {"action"};
@@ -75,9 +114,14 @@ void answer_plan(Question& question) {
   }
   std::vector<std::string> sequence;
   for (const State action : decision.sequence) sequence.push_back(actions.name(action));
+  const std::vector<double> figures =
+      infers ? std::vector<double>{}
+             : figures_of(decision, actions, question.request.time.has_value(), heading.numbers);
   question.answers.begin(question.network, heading);
-  question.answers.add_one(
-      {.values = decision.marginals, .texts = {&actions.name(decision.action), 1}, .list = sequence});
+  question.answers.add_one({.values = decision.marginals,
+                            .numbers = figures,
+                            .texts = {&actions.name(decision.action), 1},
+                            .list = sequence});
 }
 
 void answer_simulate(Question& question) {
@@ -85,7 +129,8 @@ void answer_simulate(Question& question) {
   const Request& request = question.request;
   if (has_data(request)) wrong_call("simulate makes its own history; --data is for plan");
   const Stopwatch watch;
-  const decision::Policies policies = make_policies(question.request, pomdp, decision::starting_beliefs(pomdp));
+  const decision::Policies policies = make_policies(question.request, pomdp, decision::starting_beliefs(pomdp),
+                                                    std::bind_front(&Answers::progress, &question.answers));
   const double planning = watch.seconds();
   constexpr std::uint64_t default_steps = 200;
   const auto [steps, reached, reward] =
@@ -111,10 +156,10 @@ ExprPtr ending_of(const Request& request, const Network& network) {
   return ending.expr;
 }
 
-decision::Policies make_policies(const Request& request, const Pomdp& pomdp,
-                                 const std::vector<decision::Belief>& start) {
+decision::Policies make_policies(const Request& request, const Pomdp& pomdp, const std::vector<decision::Belief>& start,
+                                 const std::function<void(double)>& progress) {
   const Method method = request.method.value_or(Method::Policy);
-  if (method == Method::Policy) return decision::point_based_policies(pomdp, start, request.engine);
+  if (method == Method::Policy) return plan_policies(request, pomdp, start, progress);
   if (method == Method::Exact) return decision::exact_policies(pomdp);
   if (method == Method::Gibbs) wrong_call("an agent cannot use --method gibbs");
   using Kind = decision::SamplingPlan::Kind;
@@ -126,6 +171,7 @@ decision::Policies make_policies(const Request& request, const Pomdp& pomdp,
   // for.
   constexpr std::uint64_t default_cycles = 10'000;
   const std::uint64_t cycles = request.cycles.value_or(default_cycles * (request.samples ? 1000 : 1));
+  if (method == Method::NeuralLocal) return decision::local_policies(pomdp, cycles, request.neural.random_order);
   return decision::sampling_policies(
       pomdp, {kind, cycles, request.samples.value_or(~std::uint64_t{0}), request.neural, request.engine});
 }

@@ -7,8 +7,9 @@ namespace qbn {
 
 /// The condition of --until, or null.
 ExprPtr ending_of(const Request& request, const Network& network);
-decision::Policies make_policies(const Request& request, const decision::Pomdp& pomdp,
-                                 const std::vector<decision::Belief>& start);
+decision::Policies make_policies(
+    const Request& request, const decision::Pomdp& pomdp, const std::vector<decision::Belief>& start,
+    const std::function<void(double)>& progress = [](double) {});
 
 struct History {
   explicit History(const decision::Pomdp& pomdp) : pomdp(&pomdp), belief{{pomdp.before_start(), 1}} {}
@@ -19,8 +20,8 @@ struct History {
     steps.push_back(std::move(step));
   }
 
-  [[nodiscard]] decision::Situation situation(std::uint64_t key, bool wants_sequence = false) const {
-    return {steps, pomdp->allowed(belief), key, wants_sequence};
+  [[nodiscard]] decision::Situation situation(std::uint64_t key, bool wants_detail = false) const {
+    return {steps, pomdp->allowed(belief), key, wants_detail};
   }
 
   const decision::Pomdp* pomdp;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "compiler/driver/sequences.h"
+#include "compiler/driver/by_stepping.h"
 #include "compiler/infer/logic/conflict.h"
 #include "compiler/infer/temporal/sweeper.h"
 #include "compiler/ir/dynamics.h"
@@ -25,13 +25,18 @@ Job job_of(Ask ask) {
                                : Job::Evidence;
 }
 
+temporal::Series series_of(const Question& question, Job job, std::vector<NodeId> columns) {
+  return {question.network, job, std::move(columns),
+          job == Job::Evidence ? std::vector<NodeId>{} : question.heading.nodes, memory_for(question.request)};
+}
+
 class Sweep {
  public:
-  explicit Sweep(Question& question)
+  Sweep(Question& question, Sequences& sequences, temporal::Sweeper& sweeper)
       : question_(question),
         job_(job_of(question.ask)),
-        sequences_(question.network, question.request),
-        sweeper_(series(job_), question.request.engine),
+        sequences_(sequences),
+        sweeper_(sweeper),
         width_(sequences_.nodes().size()) {}
 
   void run() {
@@ -41,6 +46,7 @@ class Sweep {
     if (job_ == Job::Samples) heading.labels = {"sample"};
     if (job_ != Job::Evidence) heading.labels.emplace_back("step");
     if (!looks_ahead(job_)) heading.numbers = {"log_evidence"};
+    if (question_.request.time) heading.numbers.emplace_back(exact_flag);
     question_.answers.begin(question_.network, heading);
 
     const Stopwatch watch;
@@ -65,10 +71,6 @@ class Sweep {
     std::optional<std::size_t> impossible;  ///< The first row whose evidence cannot hold.
     std::unique_ptr<Page> page;
   };
-
-  [[nodiscard]] temporal::Series series(Job job) const {
-    return {question_.network, job, sequences_.nodes(), question_.heading.nodes, memory_for(question_.request)};
-  }
 
   bool prepare(Piece& piece) {
     piece.impossible.reset();
@@ -151,7 +153,7 @@ class Sweep {
   }
 
   bool find_impossible_step(Piece& piece) {
-    if (!filter_) filter_.emplace(series(Job::Evidence), Engine::Auto);
+    if (!filter_) filter_.emplace(series_of(question_, Job::Evidence, sequences_.nodes()), Engine::Auto);
     filter_->restart();
     filter_->sets = steps_.sets.get();
     std::optional<std::size_t> found;
@@ -209,7 +211,8 @@ class Sweep {
       if (line.impossible) return question_.heading.many_cases ? piece.page->add(line) : void();
       const std::span values = std::span(piece.stretch.values).subspan(row * size, size);
       line.values = values.subspan(1);
-      line.numbers = values.first(looks_ahead(job_) ? 0 : 1);
+      const std::array<double, 2> figures{values[0], 1};
+      line.numbers = std::span(figures).first(question_.heading.numbers.size());
       for (std::size_t i = 0; i < states.size(); ++i)
         states[i] = piece.stretch.states[(row + 1) * sweeper_.slice_size() + targets[i]];
       piece.page->add(line);
@@ -218,8 +221,8 @@ class Sweep {
 
   Question& question_;
   Job job_;
-  Sequences sequences_;
-  temporal::Sweeper sweeper_;
+  Sequences& sequences_;
+  temporal::Sweeper& sweeper_;
   std::optional<temporal::Sweeper> filter_;
   std::size_t width_;
   CaseBlock steps_;  ///< The whole sequence, or when filtering the latest stretch of it.
@@ -233,15 +236,19 @@ class Sweep {
 
 }  // namespace
 
-void answer_by_sweeping(Question& question) { Sweep(question).run(); }
+void answer_by_sweeping(Question& question) {
+  Sequences sequences(question.network, question.request);
+  const temporal::Series series = series_of(question, job_of(question.ask), sequences.nodes());
+  std::optional<temporal::Sweeper> sweeper;
+  if (!looks_ahead(series.job) && answer_by_stepping(question, sequences, series, sweeper)) return;
+  Sweep(question, sequences, sweeper ? *sweeper : sweeper.emplace(series, question.request.engine)).run();
+}
 
 runtime::Program sweeping_program(const Question& question) {
   const Job job = job_of(question.ask);
   const std::vector<NodeId> columns =
       !has_data(question.request) ? std::vector<NodeId>{} : Sequences(question.network, question.request).nodes();
-  return temporal::Sweeper({question.network, job, columns, question.heading.nodes, memory_for(question.request)},
-                           Engine::Interpreter)
-      .program();
+  return temporal::Sweeper(series_of(question, job, columns), Engine::Interpreter).program();
 }
 
 }  // namespace qbn

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "compiler/front/syntax/parse.h"
+#include "compiler/infer/decision/policy_file.h"
 #include "compiler/support/output.h"
 #include "compiler/support/text.h"
 
@@ -52,6 +53,8 @@ void check_contents(const std::string& path, Product product) {
       return require(!extension.empty() || start_of(path).starts_with("digraph"), "a picture");
     case Product::Header:
       return require(contains(start_of(path), "Made by qbnc build"), "a header that qbnc built");
+    case Product::Policy:
+      return require(start_of(path).starts_with(decision::policy_mark), "a policy");
     case Product::Object:
       return require(is_built_object(path), "an object that qbnc built");
   }

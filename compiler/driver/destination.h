@@ -8,7 +8,7 @@
 
 namespace qbn {
 
-enum class Product : std::uint8_t { Model, Picture, Header, Object };
+enum class Product : std::uint8_t { Model, Picture, Header, Object, Policy };
 
 /// Refuses a path that cannot be written, is one of the `sources`, or holds something else. Call it before the work.
 void check_destination(const std::string& path, Product product, std::span<const SourcePtr> sources = {});

@@ -24,6 +24,7 @@ enum class Ask : std::uint8_t {
   Filter,
   Smooth,
   Viterbi,
+  Stationary,
   Plan,
   Simulate
 };
@@ -69,6 +70,7 @@ constexpr const char* neural_remark = "Oku's neural sampler is biased by design:
 
 void answer_by_search(Question& question);
 void answer_by_sweeping(Question& question);
+void answer_stationary(Question& question);
 void answer_exactly(Question& question);
 void answer_by_sampling(Question& question);
 void answer_plan(Question& question);

@@ -15,6 +15,7 @@ constexpr Answerer by_search{answer_by_search};
 constexpr Answerer by_solving{answer_exactly, exact_program};
 constexpr Answerer by_sampling{answer_by_sampling, sampling_program};
 constexpr Answerer by_sweeping{answer_by_sweeping, sweeping_program};
+constexpr Answerer by_particles{answer_by_sweeping};
 constexpr Answerer by_planning{answer_plan};
 constexpr Answerer by_trials{answer_simulate};
 
@@ -39,12 +40,20 @@ constexpr auto questions = std::to_array<QuestionRow>({
     {Ask::Map, "map", "the same for the named nodes, with the others summed out", Body::Assignment,
      Subject::Probability, Targets::Named, by_solving},
     {Ask::Filter, "filter", "each step's posterior, given the steps so far", Body::Marginals, Subject::Series,
-     Targets::Any, by_sweeping},
+     Targets::Any, by_sweeping, by_particles},
     {Ask::Smooth, "smooth", "each step's posterior, given all steps", Body::Marginals, Subject::Series, Targets::Any,
      by_sweeping},
     {Ask::Viterbi, "viterbi", "the most probable sequence of states", Body::Assignment, Subject::Series, Targets::Any,
      by_sweeping},
-    {Ask::Plan, "plan", "an agent's next action", Body::None, Subject::Agent, Targets::None, by_planning, by_planning},
+    {Ask::Stationary,
+     "stationary",
+     "the share of its time that each node spends in each state, in the long run",
+     Body::Marginals,
+     Subject::Series,
+     Targets::Any,
+     {answer_stationary}},
+    {Ask::Plan, "plan", "an agent's next action, and what it is worth", Body::None, Subject::Agent, Targets::None,
+     by_planning, by_planning},
     {Ask::Simulate, "simulate", "how an agent fares in trials", Body::None, Subject::Agent, Targets::None, by_trials,
      by_trials},
 });
@@ -104,6 +113,10 @@ bool by(Use use) {
   return ((use.method == among) || ...);
 }
 bool acts(Use use) { return use.question.subject == Subject::Agent; }
+bool is_timed(Use use) {
+  return by<Method::Policy>(use) ||
+         (by<Method::Exact>(use) && (use.question.subject == Subject::Probability || asks<Ask::Filter>(use)));
+}
 bool draws(Use use) { return asks<Ask::Samples>(use) || !by<Method::Exact, Method::Policy>(use); }
 
 constexpr OptionRow title(std::string_view words) { return {{.help = words}}; }
@@ -126,7 +139,7 @@ constexpr auto options = std::to_array<OptionRow>({
     {{"by", "A,B", run | fit, list, "split a time series into sequences by these columns"}, request<&Request::by>},
     {{"steps", "N", run | draw | convert | build | check, count,
       "time steps to unroll or forecast after the data; for simulate, the most in a trial (200)"},
-     request<&Request::steps>, "simulate and questions about time", [](Use use) { return !asks<Ask::Plan>(use); }},
+     request<&Request::steps>, "simulate and questions about time", [](Use use) { return !asks<Ask::Plan, Ask::Stationary>(use); }},
 
     title("Question"),
     {{"query", "NAME", run | draw, list, "one of the questions above; it replaces the model's own"},
@@ -143,10 +156,10 @@ constexpr auto options = std::to_array<OptionRow>({
 
     title("Method"),
     {{"method", "NAME", infer, one_of(method_names),
-      "exact (the default), ancestral, weighted, gibbs, neural, neural-weighted, or policy (the default for agents)"},
+      "exact (the default), ancestral, weighted, gibbs, neural or neural-weighted; for agents also policy (their default) and neural-local"},
      request<&Request::method>},
     {{"samples", "N", infer, count, "samples to keep (100000, or 10 to list)"},
-     request<&Request::samples>, "samples and the sampling methods", draws},
+     request<&Request::samples>, "samples and the sampling methods", [](Use use) { return draws(use) && !by<Method::NeuralLocal>(use); }},
     {{"cycles", "N", infer, count, "attempts to make, over all chains"},
      request<&Request::cycles>, "samples and the sampling methods", draws},
     {{"seed", "N", all, whole(0, 0x1p64), "the same seed gives the same samples (0)"}, request<&Request::seed>},
@@ -162,10 +175,13 @@ constexpr auto options = std::to_array<OptionRow>({
      by<Method::Neural, Method::NeuralWeighted>},
     {{"order", "NAME", infer, one_of(orders),
       "the order in which it updates neurons: downstream (the default) or random"},
-     neural<&NeuralParameters::random_order>, "--method neural", by<Method::Neural>},
-    {{"time", "SECONDS", run, real(1e-3, 1e7), "the best answer that fits in this time for each case, with bounds if it is not exact"},
-     request<&Request::time>, "marginals, evidence, samples, joint, mpe and map with no --method",
-     [](Use use) { return use.question.subject == Subject::Probability && by<Method::Exact>(use); }},
+     neural<&NeuralParameters::random_order>, "--method neural and neural-local", by<Method::Neural, Method::NeuralLocal>},
+    {{"time", "SECONDS", infer & ~draw, real(1e-3, 1e7), "the best answer or policy that fits in this time, with bounds if it is not exact"},
+     request<&Request::time>, "marginals, evidence, samples, joint, mpe, map, filter and agents, with no --method", is_timed},
+    {{"policy", "FILE", infer & ~draw, text, "act by a saved policy; with --time, go on improving it"},
+     request<&Request::policy>, "plan and simulate by --method policy", by<Method::Policy>},
+    {{"save-policy", "FILE", infer & ~draw, text, "save the policy once it is planned"},
+     request<&Request::save_policy>, "plan and simulate by --method policy", by<Method::Policy>},
     {{"memory", "SIZE", all, size, "what exact inference may use, such as 4G (half of RAM)"},
      request<&Request::memory>},
     {{"engine", "NAME", all, one_of(engines), "auto (the default), interpreter or jit"}, request<&Request::engine>},

@@ -63,8 +63,8 @@ struct OptionRow {
 std::span<const QuestionRow> question_table();
 std::span<const OptionRow> option_table();
 
-constexpr std::array<std::string_view, 7> method_names{"exact",  "ancestral",       "weighted", "gibbs",
-                                                       "neural", "neural-weighted", "policy"};
+constexpr std::array<std::string_view, 8> method_names{"exact",  "ancestral",       "weighted", "gibbs",
+                                                       "neural", "neural-weighted", "policy",   "neural-local"};
 inline std::string_view name_of(Method method) { return method_names.at(static_cast<std::size_t>(method)); }
 
 /// An unknown name is an Error with the status `otherwise`.

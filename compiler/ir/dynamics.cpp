@@ -52,7 +52,7 @@ ExprPtr renumber(const ExprPtr& expr, const std::function<NodeId(NodeId)>& numbe
 Node renumber(Node node, const std::function<NodeId(NodeId)>& numbers) {
   std::ranges::transform(node.parents, node.parents.begin(), numbers);
   match(
-      node.distribution, [](Table&) {},
+      node.distribution, [](Table&) {}, [](SparseTable&) {},
       [&](NoisyMax& noisy) {
         for (Cause& cause : noisy.causes) cause.active = renumber(cause.active, numbers);
       },

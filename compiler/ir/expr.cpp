@@ -31,9 +31,26 @@ Bounds bounds_of(Operation operation, const std::vector<ExprPtr>& operands) {
       return {0, std::max(-result.low, result.high), result.whole};
     case Operation::Floor:
       return {std::floor(result.low), std::floor(result.high), std::isfinite(result.high - result.low)};
+    case Operation::Exp:
+    case Operation::Log:
+      return operation == Operation::Log && !(result.low > 0)
+                 ? unbounded
+                 : Bounds{apply(operation, result.low), apply(operation, result.high), false};
+    case Operation::Power: {
+      // From a base above 0 it is monotonic in both. From any other, a constant whole exponent at least limits its
+      // size.
+      const Bounds exponent = operands[1]->bounds;
+      const auto corner = [](double a, double b) { return bounds_of(std::pow(a, b)); };
+      const bool whole = result.whole && exponent.whole && exponent.low >= 0;
+      if (result.low <= 0 && !(exponent.low >= 0 && (exponent.whole || result.low == 0))) return unbounded;
+      const double top = std::max(-result.low, result.high);
+      const Bounds corners =
+          hull(hull(corner(std::max(result.low, 0.0), exponent.low), corner(std::max(result.low, 0.0), exponent.high)),
+               hull(corner(top, exponent.low), corner(top, exponent.high)));
+      return {result.low < 0 ? -corners.high : corners.low, corners.high, whole};
+    }
     case Operation::If:
       return hull(operands[1]->bounds, operands[2]->bounds);
-
     case Operation::Modulo: {
       const Bounds divisor = operands.back()->bounds;
       const bool plain = operands.size() == 2 && result.whole && divisor.whole && divisor.low > 0;
@@ -65,7 +82,7 @@ template <class ValueOf>
 double combine(Operation operation, const std::vector<ExprPtr>& operands, ValueOf value_of) {
   double result = value_of(*operands[0]);
   if (operation == Operation::If) return value_of(*operands[result != 0 ? 1 : 2]);
-  if (operation == Operation::Abs || operation == Operation::Floor) return apply(operation, result);
+  if (is_unary(operation)) return apply(operation, result);
   const Operation step = operation == Operation::AtMostOne ? Operation::Add : operation;
   for (std::size_t i = 1; i < operands.size(); ++i) result = apply(step, result, value_of(*operands[i]));
   return operation == Operation::AtMostOne ? apply(Operation::LessEqual, result, 1) : result;
@@ -160,6 +177,12 @@ double apply(Operation operation, double a, double b) {
       return std::abs(a);
     case Operation::Floor:
       return std::floor(a);
+    case Operation::Exp:
+      return std::exp(a);
+    case Operation::Log:
+      return std::log(a);
+    case Operation::Power:
+      return std::pow(a, b);
     case Operation::Add:
       return plain ? a + b : Decimals{}.add(a, b);
     case Operation::Subtract:

@@ -16,6 +16,8 @@ enum class Operation : std::uint8_t {
   Lookup,  ///< A value for each state of one node.
   Abs,
   Floor,
+  Exp,
+  Log,
   If,
   AtMostOne,
   // The rest fold their operands from the left.
@@ -24,6 +26,7 @@ enum class Operation : std::uint8_t {
   Multiply,
   Divide,
   Modulo,  ///< With the sign of the divisor.
+  Power,
   Min,
   Max,
   And,
@@ -32,6 +35,8 @@ enum class Operation : std::uint8_t {
   Less,
   LessEqual,
 };
+
+constexpr bool is_unary(Operation operation) { return operation >= Operation::Abs && operation <= Operation::Log; }
 
 /// Encloses an expression's values; it may be wider than they are.
 struct Bounds {

@@ -15,16 +15,41 @@
 namespace qbn {
 namespace {
 
-void lower_table(TermBuilder& terms, const Network& network, Variable child, const Table& table) {
-  const Node& node = network.nodes[child];
+/// The row that the node's parents choose.
+Term row_term(TermBuilder& terms, const Network& network, const Node& node,
+              const std::vector<std::vector<std::int32_t>>& layers) {
   Term row = TermBuilder::constant(0);
   for (std::size_t i = 0; i < node.parents.size(); ++i) {
     const State states = network.nodes[node.parents[i]].states();
     row = terms.combine(std::move(row), terms.state_of(static_cast<Variable>(node.parents[i])),
                         [&](double position, double state) {
-                          return table.layers[i][static_cast<std::size_t>(position * states + state)];
+                          position = position * states + state;
+                          return layers.empty() ? position : layers[i][static_cast<std::size_t>(position)];
                         });
   }
+  return row;
+}
+
+/// A helper draws one of the row's entries, and the child is a function of that and the parents.
+void lower_sparse(TermBuilder& terms, const Network& network, Variable child, const SparseTable& table) {
+  Term row = row_term(terms, network, network.nodes[child], table.layers);
+  std::size_t longest = 1;
+  for (std::size_t r = 0; r < table.rows.size(); ++r) longest = std::max(longest, table.row(r).size());
+  const Variable entry = terms.add_helper(static_cast<State>(longest));
+  terms.distribute(entry, row, [&](double r, std::span<double> out) {
+    std::ranges::transform(table.row(static_cast<std::size_t>(r)), out.begin(), &SparseTable::Entry::second);
+  });
+  Term state{std::move(row.scope)};
+  state.scope.push_back(entry);
+  for (const double r : row.values) {
+    const std::span own = table.row(static_cast<std::size_t>(r));
+    for (std::size_t k = 0; k < longest; ++k) state.values.push_back(own[std::min(k, own.size() - 1)].first);
+  }
+  terms.define(child, std::move(state), [](double value) { return static_cast<State>(value); });
+}
+
+void lower_table(TermBuilder& terms, const Network& network, Variable child, const Table& table) {
+  Term row = row_term(terms, network, network.nodes[child], table.layers);
   terms.distribute(
       child, std::move(row),
       [&](double index, std::span<double> out) {
@@ -150,6 +175,7 @@ void lower_node(TermBuilder& terms, FactorGraph& graph, const Network& network, 
                           factor.scope.push_back(child);
                           graph.factors.push_back(std::move(factor));
                         },
+                        [&](const SparseTable& table) { lower_sparse(terms, network, child, table); },
                         [&](const NoisyMax& noisy) {
                           if (!node.learnt.empty()) return lower_for_learning(terms, graph, node, child);
                           const bool boolean = reading == Reading::Possibilities || is_deterministic(noisy);

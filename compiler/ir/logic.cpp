@@ -25,7 +25,7 @@ std::uint64_t true_states(const std::vector<double>& values) {
 bool LogicBuilder::define(const Node& node, Variable variable) {
   if (node.states() != 2 || !node.learnt.empty()) return false;
   return match(
-      node.distribution, [](const Table&) { return false; },
+      node.distribution, [](const Table&) { return false; }, [](const SparseTable&) { return false; },
       [&](const NoisyMax& noisy) {
         if (!is_deterministic(noisy)) return false;
         std::vector<Literal> inputs;

@@ -26,6 +26,21 @@ struct Table {
   std::vector<Location> statements;
 };
 
+/// A large Table that is mostly zeros, and has nothing to learn. Each row lists the states that are possible.
+struct SparseTable {
+  using Entry = std::pair<State, double>;
+  std::vector<Entry> entries;
+  std::vector<std::size_t> starts{0};  ///< By row, and then the end.
+  std::vector<Location> rows;
+  std::vector<std::vector<std::int32_t>> layers;
+
+  [[nodiscard]] std::span<const Entry> row(std::size_t r) const {
+    return std::span(entries).subspan(starts[r], starts[r + 1] - starts[r]);
+  }
+  /// A smaller table is quicker spelt out.
+  static constexpr double least_cells = 1e7;
+};
+
 /// While it is active, a cause draws a level from its own distribution.
 struct Cause {
   ExprPtr active;
@@ -51,7 +66,7 @@ struct Function {
 
 /// The kinds of node. Code that must treat every kind uses `match`, so that a new kind does not compile until it
 /// is handled there. `std::get_if` is only for a short cut beside a way that serves all kinds.
-using Distribution = std::variant<Table, NoisyMax, Function>;
+using Distribution = std::variant<Table, SparseTable, NoisyMax, Function>;
 
 struct Node {
   std::string name;

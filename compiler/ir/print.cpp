@@ -19,9 +19,9 @@ std::string names_text(const Network& network, std::span<const NodeId> nodes) {
 }
 
 std::string expr_text(const Network& network, const Expr& expr) {
-  constexpr std::array names{"",    "",         "abs",      "floor",  "if",     "at_most_one",
-                             "add", "subtract", "multiply", "divide", "modulo", "min",
-                             "max", "and",      "or",       "equal",  "less",   "less_equal"};
+  constexpr std::array names{"",    "",         "abs",      "floor",  "exp",       "log",   "if",  "at_most_one",
+                             "add", "subtract", "multiply", "divide", "modulo",    "power", "min", "max",
+                             "and", "or",       "equal",    "less",   "less_equal"};
   if (expr.operation == Operation::Constant) return number_text(expr.constant);
   if (expr.operation == Operation::Lookup) return network.nodes[expr.node].name + ":" + numbers_text(*expr.values);
   std::vector<std::string> operands;
@@ -44,6 +44,10 @@ std::string distribution_text(const Network& network, const Node& node) {
                      text += fmt::format("  row {}: {}\n", row, numbers_text(numbers));
                    }
                    return text;
+                 },
+                 [&](const SparseTable& table) {
+                   return fmt::format("sparse table{} of {} rows and {} entries\n", names_text(network, node.parents),
+                                      table.rows.size(), table.entries.size());
                  },
                  [&](const NoisyMax& noisy) {
                    constexpr std::array kinds{"or", "gate", "noisy_max"};

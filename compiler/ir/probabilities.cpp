@@ -74,7 +74,7 @@ bool is_deterministic(const NoisyMax& noisy) {
 
 bool follows_parents(const Node& node) {
   return match(
-      node.distribution, [](const Table&) { return false; },
+      node.distribution, [](const Table&) { return false; }, [](const SparseTable&) { return false; },
       [](const NoisyMax& noisy) { return is_deterministic(noisy); }, [](const Function&) { return true; });
 }
 
@@ -126,6 +126,13 @@ std::vector<double> dense_table(const Network& network, const Node& node, std::s
                    each_row([&](std::span<double> row) {
                      const std::size_t position = find_row(network, node.parents, patterns.layers, assignment);
                      std::copy_n(&patterns.probabilities[position * states], states, row.begin());
+                   });
+                 },
+                 [&](const SparseTable& sparse) {
+                   each_row([&](std::span<double> row) {
+                     for (const auto& [state, p] :
+                          sparse.row(find_row(network, node.parents, sparse.layers, assignment)))
+                       row[state] = p;
                    });
                  },
                  [&](const NoisyMax& noisy) {

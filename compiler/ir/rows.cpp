@@ -49,7 +49,8 @@ std::vector<std::string> table_labels(const Network& slice, const Node& node, co
 std::size_t row_count(const Node& node) {
   return match(
       node.distribution, [&](const Table& table) { return table.probabilities.size() / node.states(); },
-      [](const NoisyMax& noisy) { return noisy.causes.size(); }, [](const Function&) { return std::size_t{0}; });
+      [](const NoisyMax& noisy) { return noisy.causes.size(); }, [](const SparseTable&) { return std::size_t{0}; },
+      [](const Function&) { return std::size_t{0}; });
 }
 
 std::span<const double> row_of(const Node& node, std::size_t row) {
@@ -58,7 +59,7 @@ std::span<const double> row_of(const Node& node, std::size_t row) {
       node.distribution,
       [&](const Table& table) { return Numbers(table.probabilities).subspan(row * node.states(), node.states()); },
       [&](const NoisyMax& noisy) { return Numbers(noisy.causes[row].levels); },
-      [](const Function&) { return Numbers(); });
+      [](const SparseTable&) { return Numbers(); }, [](const Function&) { return Numbers(); });
 }
 
 std::span<double> row_of(Node& node, std::size_t row) {
@@ -70,7 +71,7 @@ Location location_of_row(const Node& node, std::size_t row) {
   return match(
       node.distribution, [&](const Table& table) { return row < table.rows.size() ? table.rows[row] : node.location; },
       [&](const NoisyMax& noisy) { return noisy.causes[row].location; },
-      [&](const Function&) { return node.location; });
+      [&](const SparseTable&) { return node.location; }, [&](const Function&) { return node.location; });
 }
 
 const OpenRow* open_row(const Node& node, std::size_t row) {
@@ -96,6 +97,26 @@ std::vector<double> row_coverage(const Network& slice, const Node& node) {
   }
   ways.resize(row_count(node));
   return ways;
+}
+
+bool has_sparse_table(const Network& network) {
+  const auto is_sparse = [](const Node& node) { return std::holds_alternative<SparseTable>(node.distribution); };
+  return std::ranges::any_of(network.nodes, is_sparse) ||
+         (network.is_dynamic() && has_sparse_table(slice_of(network, 1)));
+}
+
+void spell_out(Node& node) {
+  auto* sparse = std::get_if<SparseTable>(&node.distribution);
+  if (sparse == nullptr) return;
+  const std::size_t states = node.states();
+  if (sparse->rows.size() * states > limits::table_cells)
+    exceed(node.location, limits::table_cells, "cells in the table of {}, which this needs with all its zeros",
+           node.name);
+  Table table{std::vector<double>(sparse->rows.size() * states), sparse->rows, sparse->layers};
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    for (const auto& [state, p] : sparse->row(row)) table.probabilities[row * states + state] = p;
+  }
+  node.distribution = std::move(table);
 }
 
 std::vector<std::int32_t> spread_table(const Network& slice, Node& node) {
@@ -133,6 +154,7 @@ std::vector<std::string> row_labels(const Network& slice, const Node& node) {
   return match(
       node.distribution, [&](const Table& table) { return table_labels(slice, node, table); },
       [&](const NoisyMax& noisy) { return cause_labels(slice, noisy); },
+      [](const SparseTable&) { return std::vector<std::string>(); },
       [](const Function&) { return std::vector<std::string>(); });
 }
 

@@ -1,4 +1,4 @@
-// A node's numbers as rows: those of its table, or one for each of its causes.
+// A node's numbers as rows: those of its table, or one for each of its causes. A sparse table has none to show.
 #pragma once
 
 #include "compiler/ir/network.h"
@@ -18,6 +18,10 @@ bool is_quasi_row(const Node& node, std::size_t row);
 
 /// How many combinations of parents lead to each row of a table. Each cause counts as 1.
 std::vector<double> row_coverage(const Network& slice, const Node& node);
+
+bool has_sparse_table(const Network& network);
+/// Makes a SparseTable a Table, for what needs all its cells, and leaves any other node as it is.
+void spell_out(Node& node);
 
 /// Gives a pattern table a row for each combination of parents, and returns the row that each came from.
 std::vector<std::int32_t> spread_table(const Network& slice, Node& node);

@@ -62,7 +62,7 @@ Term TermBuilder::of(const Expr& expr, double ceiling) {
       return counts || rises ? std::min(apply(Operation::Add, a, b), counts ? 2 : ceiling) : apply(operation, a, b);
     });
   }
-  if (counts || operation == Operation::Abs || operation == Operation::Floor) {
+  if (counts || is_unary(operation)) {
     for (double& value : result.values) value = apply(counts ? Operation::LessEqual : operation, value, 1);
   }
   return result;

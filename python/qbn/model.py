@@ -198,6 +198,10 @@ class Model(Network):
     def viterbi(self, data: Case | Frame = None, **options: Unpack[Options]) -> pd.DataFrame:
         return self.ask("viterbi", data, **options)
 
+    def stationary(self, **options: Unpack[Options]) -> Marginals:
+        """The share of its time that each node spends in each state, in the long run."""
+        return answers.marginals_of(self._answer("stationary", None, options))
+
     def follow(self, inputs: str | Iterable[str], only: str | Iterable[str] | None = None) -> Filter:
         """Filters steps as they come."""
         return Filter(_core.Model(self._native), arguments.names_in(inputs), arguments.names_in(only))

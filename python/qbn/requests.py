@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
@@ -18,7 +19,7 @@ class Options(TypedDict, total=False):
     """Evidence that holds for every row. A string is any condition."""
     do: Mapping[str, object]
     likelihood: Mapping[str, Iterable[float] | Mapping[Any, float]]
-    method: Literal["exact", "ancestral", "weighted", "gibbs", "neural", "neural-weighted", "policy"]
+    method: Literal["exact", "ancestral", "weighted", "gibbs", "neural", "neural-weighted", "policy", "neural-local"]
     samples: int
     cycles: int
     chains: int
@@ -33,6 +34,9 @@ class Options(TypedDict, total=False):
     random_order: bool
     time: float
     """Seconds for each case. The answer may then be an estimate."""
+    policy: str | os.PathLike[str]
+    """A file from `save_policy`, to act by in place of planning."""
+    save_policy: str | os.PathLike[str]
     memory: float
     engine: Literal["auto", "interpreter", "jit"]
     threads: int
@@ -53,7 +57,7 @@ _BY_CALL = _core.options_by_call()
 
 def _keywords(options: Iterable[_core.Option]) -> set[str]:
     """The question and the data are arguments of their own."""
-    names = {"random_order" if option.name == "order" else option.name for option in options}
+    names = {"random_order" if option.name == "order" else option.name.replace("-", "_") for option in options}
     return names - {"query", "data"} | {"progress"} | ({"columns"} if "data" in names else set())
 
 
@@ -61,7 +65,7 @@ _KEYWORDS = {call: _keywords(options) for call, options in _BY_CALL.items()}
 _KNOWN = _KEYWORDS["run"]
 # Evidence and the ways of reading data take Python's own values, and have modules of their own.
 _PLAIN = {
-    option.name: option
+    option.name.replace("-", "_"): option
     for option in (*_BY_CALL["run"], *_BY_CALL["fit"])
     if option.name not in (*READING, "observe", "do", "likelihood")
 }
@@ -84,7 +88,7 @@ def _texts(option: _core.Option, name: str, value: object) -> list[str]:
     if kind is _core.Kind.SWITCH:
         return [""] if arguments.flag(name, value) else []
     if kind is _core.Kind.TEXT:
-        return [arguments.text(name, value)]
+        return [arguments.text(name, os.fspath(value) if isinstance(value, os.PathLike) else value)]
     if not option.least <= (number := arguments.number(name, value)) <= option.most:
         wanted = "above 0" if kind is _core.Kind.SIZE else f"a number from {option.least:g} to {option.most:g}"
         raise arguments.refusal(name, wanted, value)
@@ -123,5 +127,5 @@ def make_request(question: str | None, options: Mapping[str, Any]) -> _core.Requ
             request.set("order", "random" if arguments.flag(name, value) else "downstream")
         elif option := _PLAIN.get(name):
             for text in _texts(option, name, value):
-                request.set(name, text)
+                request.set(option.name, text)
     return request

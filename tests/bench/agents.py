@@ -49,6 +49,24 @@ def agents(setting: Setting) -> None:
             )
 
 
+def planning(setting: Setting) -> None:
+    """Planning is on one thread, whatever the trials use."""
+    heading("Planning", "model", "--time", "planning, s", "mean reward", "value", "upper bound")
+    folder = setting.networks.parent / "hard/agents"
+    for model, seconds in (
+        (folder / "RockSample_7_8.dbn", 1),
+        (folder / "RockSample_7_8.pomdp.gz", 1),
+        (folder / "TagAvoid.pomdp.gz", 1),
+        (ROOT / "examples/rocksample.dbn", 30),
+    ):
+        if setting.only and model.name not in setting.only:
+            continue
+        policy = setting.scratch / f"{model.name}.policy"
+        scores = simulate(str(model), "--time", seconds, "--trials=20000", "--save-policy", policy)
+        plan = json.loads(output_of(qbnc(str(model), "--query=plan", "--format=json", "--policy", policy)))
+        row(model.name, seconds, scores["planning"], with_error(scores, "mean_reward"), plan["value"], plan["upper_bound"])
+
+
 def curves(_setting: Setting) -> None:
     """Also redraws docs/maze.svg."""
     import matplotlib
@@ -58,12 +76,14 @@ def curves(_setting: Setting) -> None:
 
     heading("Mean steps to the goal in 300 trials", "cycles", *(f"{cycles:,}" for cycles in CYCLES))
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "maze", "figure.figsize": (7, 4)})
-    # The last two take far longer for each cycle.
+    # The later ones take far longer for each cycle.
     for method, most in (
         ("ancestral", 300_000),
         ("neural", 300_000),
         ("neural --order random", 3_000),
         ("neural-weighted", 10_000),
+        ("neural-local", 1_000),
+        ("neural-local --order random", 1_000),
     ):
         counts = [cycles for cycles in CYCLES if cycles <= most]
         found = [simulate(MAZE, "--trials=300", "--cycles", cycles, "--method", *method.split()) for cycles in counts]

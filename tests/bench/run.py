@@ -37,6 +37,7 @@ SECTIONS = {
     "library": embedded.library,
     "python": embedded.python,
     "agents": agents.agents,
+    "planning": agents.planning,
     "curves": agents.curves,
     "parses": logic.parses,
     "queens": logic.queens,

@@ -184,6 +184,20 @@ def test_agents() -> None:
     assert maze.simulate(trials=20)["reached"] == 1
 
 
+def test_a_policy_is_saved_and_used_again(tmp_path: Path) -> None:
+    maze, path = qbn.load(EXAMPLES / "maze.dbn"), tmp_path / "maze.policy"
+    assert maze.simulate(save_policy=path) == maze.simulate(policy=path)
+    assert maze.controller(policy=path).act({"wall_ahead": True, "wall_left": True, "wall_right": False}) == "right"
+    plan = maze.ask("plan", {"wall_ahead": False, "wall_left": True, "wall_right": True}, policy=path).iloc[0]
+    assert 0 < plan["value"] <= plan["upper_bound"] < 1
+    with pytest.raises(qbn.ModelError, match="not a policy"):
+        maze.controller(policy=EXAMPLES / "maze.dbn")
+
+
+def test_the_long_run() -> None:
+    assert qbn.load(EXAMPLES / "umbrella.dbn").stationary()["rain"]["true"] == pytest.approx(0.5)
+
+
 def test_fit_reports_and_keeps_the_text(bakery: qbn.Model, loaves: pd.DataFrame) -> None:
     learnt = bakery.fit(loaves, folds=5, target="crumb")
     assert learnt.report is not None and learnt.report.confusion is not None

@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <random>
+#include <utility>
 
 #include "compiler/ir/probabilities.h"
 #include "compiler/ir/rows.h"

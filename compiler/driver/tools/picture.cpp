@@ -88,6 +88,7 @@ class Painter {
     using Kind = NoisyMax::Kind;
     return match(
         node.distribution, [](const Table&) -> std::string_view { return ""; },
+        [](const SparseTable&) -> std::string_view { return ""; },
         [](const NoisyMax& noisy) -> std::string_view {
           return noisy.kind == Kind::Gate ? "point" : noisy.kind == Kind::Or ? "ellipse" : "";
         },

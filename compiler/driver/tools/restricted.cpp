@@ -29,6 +29,7 @@ std::string_view objection_to(const Node& node) {
                    if (!node.parents.empty()) return "it has a table";
                    return std::ranges::count(table.probabilities, 0) > 0 ? "it is a root that is not free" : "";
                  },
+                 [](const SparseTable&) -> std::string_view { return "it has a table"; },
                  [&](const NoisyMax& noisy) -> std::string_view {
                    if (noisy.kind == NoisyMax::Kind::Max) return "it is a noisy-MAX";
                    for (const Cause& cause : noisy.causes) {

@@ -35,7 +35,8 @@ std::string figure_text(double value) {
 }
 
 std::string spaced(std::string name) {
-  std::ranges::replace(name, '_', ' ');
+  // What stands in brackets is a user's name.
+  std::ranges::replace(name.begin(), std::ranges::find(name, '('), '_', ' ');
   return name;
 }
 

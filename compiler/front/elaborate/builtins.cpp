@@ -45,9 +45,15 @@ Value finite(double result, const Call& call) {
   return {result, call.location};
 }
 
-Value power(const Call& call) {
-  if (call.arguments.size() != 2) fail(call.location, "pow takes a base and an exponent");
-  return finite(std::pow(to_number(call.arguments[0]), to_number(call.arguments[1])), call);
+template <Operation operation>
+Value transcendental(const Call& call) {
+  if (operation != Operation::Power) only_argument(call);
+  if (operation == Operation::Power && call.arguments.size() != 2)
+    fail(call.location, "pow takes a base and an exponent");
+  const auto depends_on_nodes = [](const Value& each) { return each.is<Formula>() || each.is<Choice>(); };
+  if (std::ranges::any_of(call.arguments, depends_on_nodes))
+    return apply_to_all(operation, {call.arguments.data(), call.arguments.size()}, call.location);
+  return finite(apply(operation, to_number(call.arguments.front()), to_number(call.arguments.back())), call);
 }
 
 Value states(const Call& call) {
@@ -210,9 +216,9 @@ constexpr std::array builtins{
     Builtin{"any", of_all<Operation::Or>},
     Builtin{"abs", of_one<Operation::Abs>},
     Builtin{"floor", of_one<Operation::Floor>},
-    Builtin{"exp", [](const Call& call) { return finite(std::exp(to_number(only_argument(call))), call); }},
-    Builtin{"log", [](const Call& call) { return finite(std::log(to_number(only_argument(call))), call); }},
-    Builtin{"pow", power},
+    Builtin{"exp", transcendental<Operation::Exp>},
+    Builtin{"log", transcendental<Operation::Log>},
+    Builtin{"pow", transcendental<Operation::Power>},
     Builtin{"len", [](const Call& call) { return finite(static_cast<double>(length_of(only_argument(call))), call); }},
     Builtin{"states", states},
     Builtin{"distinct", distinct},

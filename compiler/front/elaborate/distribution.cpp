@@ -66,6 +66,8 @@ class Definer {
       node_.distribution = rows_.noisy_max(*causes, value.location, true);
     } else if (table == nullptr && (is_function || (!is_constant(value) && is_state_valued(value)))) {
       define_function(value);
+    } else if (table != nullptr && is_sparse(*table, is_function)) {
+      node_.distribution = sparse_table(*table);
     } else {
       node_.distribution = table != nullptr && std::ranges::all_of(table->outcomes, is_constant) ? pattern_table(*table)
                                                                                                  : tabulate(value);
@@ -139,6 +141,32 @@ class Definer {
   void count_cells(double rows, Location location) const {
     in_.cells.spend(rows * static_cast<double>(states_), location, "cells in the table of {}, which reads {} nodes",
                     node_.name, node_.parents.size());
+  }
+
+  /// Whether it is large, and each row is one state, or a few with plain numbers.
+  [[nodiscard]] bool is_sparse(const PatternTable& written, bool is_function) const {
+    const auto is_short = [&](const Value& outcome) {
+      const auto* record = outcome.as<Record>();
+      if (record == nullptr) return is_constant_scalar(outcome) && in_.type.sort != Sort::Truth;
+      return !is_function && 8 * record->entries.size() < states_ &&
+             std::ranges::all_of(record->entries, [](const Record::Entry& entry) { return entry.value.is<double>(); });
+    };
+    return static_cast<double>(written.outcomes.size() * states_) > SparseTable::least_cells &&
+           in_.evaluator.pinned == nullptr && std::ranges::all_of(written.outcomes, is_short);
+  }
+
+  SparseTable sparse_table(const PatternTable& written) {
+    SparseTable table{.layers = written.layers};
+    for (const Value& outcome : written.outcomes) {
+      in_.report.attempt([&] { rows_.read_sparse(outcome, table.entries); });
+      // A row with an error must still lead somewhere, until the errors are reported.
+      if (table.entries.size() == table.starts.back()) table.entries.emplace_back(0, 1);
+      table.starts.push_back(table.entries.size());
+      table.rows.push_back(outcome.location);
+    }
+    in_.cells.spend(static_cast<double>(table.entries.size()), node_.location, "entries in the table of {}",
+                    node_.name);
+    return table;
   }
 
   Table pattern_table(const PatternTable& written) {

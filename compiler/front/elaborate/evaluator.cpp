@@ -113,8 +113,10 @@ Value Evaluator::chain(const Expression& expression, const Scope& scope) {
   const Operator first = operands[1].joined_by;
   if (first == Operator::And || first == Operator::Or) {
     FewValues parts;
+    Guards::Scope guards(guards_);
     for (const Expression& operand : operands) {
       parts.push_back(evaluate(operand, scope));
+      if (const auto* formula = parts.back().as<Formula>()) guards.add(formula->expr, first == Operator::And);
       // A constant that decides the matter guards what follows, as in `i > 1 && x[i-1]`.
       if (parts.back().is<bool>() && to_truth(parts.back()) == (first == Operator::Or)) break;
     }
@@ -169,8 +171,13 @@ Value Evaluator::conditional(const Expression& expression, const Scope& scope, E
   const Value test = evaluate(expression.operands[0], scope);
   if (test.is<bool>()) return evaluate(expression.operands[to_truth(test) ? 1 : 2], scope, expected);
   const ExprPtr condition = to_condition(test);
-  Value yes = evaluate(expression.operands[1], scope, expected);
-  return choose(condition, std::move(yes), evaluate(expression.operands[2], scope, expected), expression.location);
+  const auto branch = [&](bool holds) {
+    Guards::Scope guards(guards_);
+    guards.add(condition, holds);
+    return evaluate(expression.operands[holds ? 1 : 2], scope, expected);
+  };
+  Value yes = branch(true);
+  return choose(condition, std::move(yes), branch(false), expression.location);
 }
 
 Value Evaluator::call(const Expression& expression, const Scope& scope, Expected expected) {

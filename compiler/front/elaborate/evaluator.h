@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "compiler/front/elaborate/guards.h"
 #include "compiler/front/elaborate/scope.h"
 #include "compiler/front/elaborate/types.h"
 #include "compiler/ir/negations.h"
@@ -80,6 +81,8 @@ class Evaluator {
   Value name(const ast::Expression& expression, const Scope& scope, Expected expected);
   Value meaning_of(const Binding& binding, Location location);
   Value index(const ast::Expression& expression, const Scope& scope);
+  /// `item` gives what one value of the index picks. It may fail for a value that the guards rule out.
+  Value pick_by_formula(const Value& index, const std::function<Value(const Value&)>& item, Location location);
   Value field(const ast::Expression& expression, const Scope& scope);
   Family* family_at(const ast::Expression& expression, const Scope& scope);
   /// Runs the statements that may declare its members.
@@ -115,6 +118,7 @@ class Evaluator {
 
   Report& report_;
   Types types_;
+  Guards guards_;
   std::vector<const ast::Statement*> once_unreached_;  ///< Rows that the first use of their table did not reach.
   std::vector<Deferred*> listing_nodes_;
   std::uint64_t lists_read_ = 0;

@@ -113,6 +113,7 @@ void read_packed_table(const Expression& packed, const Network& slice, Node& nod
 
 /// Spreads out the node's table if the block names its combinations.
 void read_rows(const Expression& written, const Network& slice, Node& node, const TakeRow& take) {
+  spell_out(node);
   if (row_count(node) == 0) fail(written.location, "{} has no numbers; {}", node.name, advice);
   if (written.kind == Kind::List) return read_packed_table(written, slice, node, take);
   const auto read = [&](std::size_t row, const Expression& value) {

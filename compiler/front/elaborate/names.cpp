@@ -224,7 +224,11 @@ Value Evaluator::index(const Expression& expression, const Scope& scope) {
   const auto* list = container.as<List>();
   if (list != nullptr) family = list->family;
   if (family == nullptr) {
-    for (const Expression& each : indices) container = subscript(container, evaluate(each, scope), location);
+    for (const Expression& each : indices) {
+      const Value key = evaluate(each, scope);
+      const auto item = [&](const Value& own) { return subscript(container, own, location); };
+      container = key.is<Formula>() && container.is<List>() ? pick_by_formula(key, item, location) : item(key);
+    }
     return container;
   }
   const auto pick = [&](const Spelling& text) {
@@ -244,13 +248,28 @@ Value Evaluator::index(const Expression& expression, const Scope& scope) {
     return pick(text);
   };
   const Value picker = evaluate(indices[0], scope);
-  const auto* node = picker.as<Formula>();
-  if (node == nullptr || !node->type) return pick_by(picker);
-  // A node as the index picks among the members: `x[choice]`.
-  Record options;
-  for (const Value& state : items_of({node->type, picker.location}))
-    options.entries.push_back({spelling_of(state), state, pick_by(state)});
-  return subscript(share(std::move(options), location), picker, location);
+  return picker.is<Formula>() ? pick_by_formula(picker, pick_by, location) : pick_by(picker);
+}
+
+Value Evaluator::pick_by_formula(const Value& index, const std::function<Value(const Value&)>& item,
+                                 Location location) {
+  const Formula& formula = *index.as<Formula>();
+  std::optional<std::optional<std::vector<double>>> reachable;
+  std::vector<std::optional<Value>> found;
+  const std::vector<Value> keys = keys_of(index);
+  for (const Value& key : keys) {
+    try {
+      found.emplace_back(item(key));
+    } catch (const Error&) {
+      if (!reachable) reachable = guards_.values_of(*formula.expr);
+      if (!*reachable || (*reachable)->empty() || std::ranges::binary_search(**reachable, code_of(key))) throw;
+      found.emplace_back();
+    }
+  }
+  const auto some = std::ranges::find_if(found, &std::optional<Value>::has_value);
+  std::vector<Value> options;
+  for (const std::optional<Value>& each : found) options.push_back(each ? *each : some->value_or(Value{}));
+  return choose_among(index, options, location);
 }
 
 Value Evaluator::field(const Expression& expression, const Scope& scope) {

@@ -1,6 +1,7 @@
 #include "compiler/front/elaborate/row_reader.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -139,6 +140,22 @@ void RowReader::read(const Value& outcome, std::span<double> row, std::size_t po
   if (in_.evaluator.pinned != nullptr && outcome.is<Record>() && outcome.as<Record>()->is_fixed)
     return node_.open.push_back({position, {}});
   keep_open_cells(position);
+}
+
+void RowReader::read_sparse(const Value& outcome, std::vector<SparseTable::Entry>& entries) {
+  const auto* record = outcome.as<Record>();
+  if (record == nullptr) return void(entries.emplace_back(state_in(in_.type, outcome, node_.name), 1));
+  std::map<State, double> given;
+  for (const Record::Entry& entry : record->entries) {
+    const State state = state_in(in_.type, entry.key, node_.name);
+    given[state] = probability(entry.value, state);
+  }
+  std::vector<double> numbers;
+  for (const auto& [state, p] : given) numbers.push_back(p);
+  normalise_row(numbers, outcome.location);
+  for (auto number = numbers.begin(); const auto& [state, p] : given) {
+    if (*number++ > 0) entries.emplace_back(state, number[-1]);
+  }
 }
 
 NoisyMax RowReader::noisy_max(const Causes& causes, Location location, bool own) {

@@ -16,6 +16,8 @@ class RowReader {
   [[nodiscard]] Value resolve(const Value& value) const;
   /// Fills a row of zeros, which is the node's row number `position`.
   void read(const Value& outcome, std::span<double> row, std::size_t position);
+  /// Appends the possible states of a row that is one state, or a record of numbers.
+  void read_sparse(const Value& outcome, std::vector<SparseTable::Entry>& entries);
   /// Unless it is the node's `own` distribution, it can have nothing to learn.
   NoisyMax noisy_max(const Causes& causes, Location location, bool own);
 

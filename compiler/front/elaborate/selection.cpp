@@ -1,6 +1,7 @@
 #include "compiler/front/elaborate/selection.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "compiler/support/limits.h"
 #include "compiler/support/text.h"
@@ -17,35 +18,34 @@ Value choose_by_state(const ExprPtr& states, std::span<const Value> options, std
                 choose_by_state(states, options.subspan(half), first + half, location), location);
 }
 
-Value subscript_by_formula(const Value& container, const Value& index, Location location) {
+}  // namespace
+
+std::vector<Value> keys_of(const Value& index) {
   const Formula& formula = *index.as<Formula>();
-  std::vector<Value> options;
-  if (formula.type) {
-    auto positions = std::make_shared<std::vector<double>>();
-    for (const Value& state : items_of({formula.type, index.location})) {
-      positions->push_back(static_cast<double>(options.size()));
-      options.push_back(subscript(container, state, location));
-    }
-    const bool are_truths = std::ranges::all_of(options, &Value::is<bool>);
-    if (options.size() > 1 && (are_truths || std::ranges::all_of(options, &Value::is<double>))) {
-      std::ranges::transform(options, positions->begin(), to_number);
-      return from_expr(make_lookup(formula.expr->node, positions), are_truths ? Sort::Truth : Sort::Number, location);
-    }
-    // Each branch of the tree has a test with a cell for every state.
-    if (options.size() * options.size() > limits::all_cells)
-      exceed(location, limits::all_cells, "cells in the tests that this choice needs");
-    return choose_by_state(make_lookup(formula.expr->node, positions), options, 0, location);
-  }
+  if (formula.type) return items_of({formula.type, index.location});
   const auto [low, high, whole] = formula.expr->bounds;
   if (!whole || formula.sort != Sort::Number) mismatch(index, "a node or a whole number");
-  for (const Value& key :
-       items_of({Range{to_integer({low, location}), to_integer({high, location})}, index.location})) {
-    options.push_back(subscript(container, key, location));
-  }
-  return choose_by_state(make_expr(Operation::Subtract, {formula.expr, make_constant(low)}), options, 0, location);
+  return items_of({Range{to_integer({low, index.location}), to_integer({high, index.location})}, index.location});
 }
 
-}  // namespace
+Value choose_among(const Value& index, std::span<const Value> options, Location location) {
+  const Formula& formula = *index.as<Formula>();
+  if (!formula.type) {
+    return choose_by_state(make_expr(Operation::Subtract, {formula.expr, make_constant(formula.expr->bounds.low)}),
+                           options, 0, location);
+  }
+  auto positions = std::make_shared<std::vector<double>>(options.size());
+  const bool are_truths = std::ranges::all_of(options, &Value::is<bool>);
+  if (options.size() > 1 && (are_truths || std::ranges::all_of(options, &Value::is<double>))) {
+    std::ranges::transform(options, positions->begin(), to_number);
+    return from_expr(make_lookup(formula.expr->node, positions), are_truths ? Sort::Truth : Sort::Number, location);
+  }
+  // Each branch of the tree has a test with a cell for every state.
+  if (options.size() * options.size() > limits::all_cells)
+    exceed(location, limits::all_cells, "cells in the tests that this choice needs");
+  std::iota(positions->begin(), positions->end(), 0.0);
+  return choose_by_state(make_lookup(formula.expr->node, positions), options, 0, location);
+}
 
 Value choose(const ExprPtr& condition, Value yes, Value no, Location location) {
   const auto is_plain = [](const Value& value) { return is_constant_scalar(value) || value.is<Formula>(); };
@@ -62,7 +62,11 @@ Value choose(const ExprPtr& condition, Value yes, Value no, Location location) {
 }
 
 Value subscript(const Value& container, const Value& index, Location location) {
-  if (index.is<Formula>()) return subscript_by_formula(container, index, location);
+  if (index.is<Formula>()) {
+    std::vector<Value> options = keys_of(index);
+    for (Value& key : options) key = subscript(container, key, location);
+    return choose_among(index, options, location);
+  }
   if (const auto* choice = container.as<Choice>())
     return choose(choice->condition, subscript(choice->yes, index, location), subscript(choice->no, index, location),
                   location);

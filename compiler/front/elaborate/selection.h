@@ -13,4 +13,8 @@ Value subscript(const Value& container, const Value& index, Location location);
 
 Value field_of(const Value& record, std::string_view name, Location location);
 
+/// For an index that is a Formula: the values that it may have, and the choice among an option for each.
+std::vector<Value> keys_of(const Value& index);
+Value choose_among(const Value& index, std::span<const Value> options, Location location);
+
 }  // namespace qbn::elaborate

@@ -143,6 +143,11 @@ void Evaluator::add_row(const ast::Statement& row, const Scope& scope, TableDraf
       narrow(patterns[parents[k]], is_list ? to_pattern(item_of(written, k), parent) : to_pattern(written, parent));
     }
   }
+  Guards::Scope guards(guards_);
+  for (std::size_t i = 0; i < patterns.size(); ++i) {
+    if (const Pattern& pattern = patterns[i])
+      guards.add(draft.parents[i].expr->node, {pattern->data(), pattern->size()});
+  }
   draft.outcomes.push_back(evaluate(row.expressions.back(), scope, draft.expected));
   draft.patterns.add_row(patterns);
   draft.rows.push_back(&row);

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <functional>
 #include <optional>
+#include <utility>
 
 #include "compiler/front/formats/draft.h"
 #include "compiler/front/formats/scanner.h"
 #include "compiler/ir/dynamics.h"
+#include "compiler/ir/rows.h"
 #include "compiler/support/limits.h"
 #include "compiler/support/text.h"
 #include "runtime/interrupt.h"
@@ -30,6 +31,20 @@ struct RewardEntry {
   Span observation;
   std::vector<double> values;  ///< One for all, or one for each observation.
 };
+
+/// A row of T or O while it is being read: the cells that are not zero, by rising state.
+struct DraftRow {
+  std::vector<SparseTable::Entry> entries;
+  Location location;
+
+  void set(State state, double value) {
+    const auto at = std::ranges::lower_bound(entries, state, {}, &SparseTable::Entry::first);
+    if (at != entries.end() && at->first == state)
+      return value == 0 ? void(entries.erase(at)) : void(at->second = value);
+    if (value != 0) entries.emplace(at, state, value);
+  }
+};
+using DraftTable = std::vector<DraftRow>;
 
 class PomdpReader {
  public:
@@ -105,16 +120,12 @@ class PomdpReader {
     for (const Node& node : nodes_) {
       if (!node.domain) fail(location, "the {}s must be declared before this", node.name);
     }
-    const auto table = [&](State rows, State columns) {
-      if (static_cast<double>(size(Action)) * rows * columns > limits::table_cells)
-        exceed(location, limits::table_cells, "cells in a table");
-      const auto count = static_cast<std::size_t>(size(Action)) * rows;
-      return Table{std::vector<double>(count * columns), std::vector<Location>(count)};
-    };
-    transitions_ = table(size(StateNode), size(StateNode));
-    observations_ = table(size(StateNode), size(ObservationNode));
+    const std::size_t rows = static_cast<std::size_t>(size(Action)) * size(StateNode);
+    if (rows > limits::list_length) exceed(location, limits::list_length, "rows in a table");
+    transitions_.resize(rows);
+    observations_.resize(rows);
     start_ = uniform(StateNode);
-    rewards_->resize(transitions_.rows.size());
+    rewards_->resize(transitions_.size());
   }
 
   [[nodiscard]] Table uniform(NodeIndex node) const {
@@ -155,34 +166,42 @@ class PomdpReader {
   }
 
   // Later entries overwrite earlier ones.
-  void read_probabilities(Table& table, NodeIndex child, Location keyword) {
+  void read_probabilities(DraftTable& table, NodeIndex child, Location keyword) {
     const std::size_t width = size(child);
     const Span actions = read_index(Action);
     const bool is_matrix = !in_.accept(':');
     const Span rows = is_matrix ? Span{0, size(StateNode)} : read_index(StateNode);
     const bool is_entry = !is_matrix && in_.accept(':');
     const Span columns = is_entry ? read_index(child) : Span{0, size(child)};
-    count_cells(actions, rows, columns.end - columns.first);
-    std::function<double(State, State)> value;
-    if (!is_entry && in_.accept("uniform")) {
-      value = [&](State, State) { return 1.0 / static_cast<double>(width); };
-    } else if (is_matrix && size(child) == size(StateNode) && in_.accept("identity")) {
-      value = [](State row, State column) { return row == column ? 1 : 0; };
-    } else if (!is_entry && child == StateNode && in_.accept("reset")) {
-      value = [&](State, State column) { return start_.probabilities[column]; };
-    } else {
-      value = [=, numbers = read_numbers(is_entry    ? 1
-                                         : is_matrix ? width * size(StateNode)
-                                                     : width)](State row, State column) {
-        return numbers[is_entry ? 0 : (is_matrix ? row * width : 0) + column];
-      };
-    }
+    const bool is_uniform = !is_entry && in_.accept("uniform");
+    const bool is_identity = !is_uniform && is_matrix && size(child) == size(StateNode) && in_.accept("identity");
+    const bool resets = !is_entry && !is_uniform && !is_identity && child == StateNode && in_.accept("reset");
+    const bool is_listed = !is_uniform && !is_identity && !resets;
+    // Until they are read, a matrix's numbers count against the limit in full.
+    if (is_matrix && is_listed) count_cells({0, 1}, rows, static_cast<double>(width));
+    const std::vector<double> numbers = is_listed ? read_numbers(is_entry    ? 1
+                                                                 : is_matrix ? width * size(StateNode)
+                                                                             : width)
+                                        : resets  ? start_.probabilities
+                                                  : std::vector{is_uniform ? 1 / static_cast<double>(width) : 0};
+    const bool is_whole = columns.end - columns.first == size(child);
+    const bool clears = numbers.size() == 1 && numbers[0] == 0 && is_whole;
+    count_cells(actions, rows, clears ? 1 : columns.end - columns.first);
     for (State action = actions.first; action < actions.end; ++action) {
       for (State row = rows.first; row < rows.end; ++row) {
-        const std::size_t at = static_cast<std::size_t>(action) * size(StateNode) + row;
-        table.rows[at] = keyword;
-        for (State column = columns.first; column < columns.end; ++column)
-          table.probabilities[at * width + column] = value(row, column);
+        DraftRow& own = table[static_cast<std::size_t>(action) * size(StateNode) + row];
+        own.location = keyword;
+        cells_held_ -= own.entries.size();
+        if (is_whole) own.entries.clear();
+        if (is_identity) own.set(row, 1);
+        const std::size_t first = is_matrix && is_listed ? row * width : 0;
+        for (State column = columns.first; column < columns.end && !clears; ++column) {
+          const double value = numbers[numbers.size() == 1 ? 0 : first + column];
+          if (!is_whole) own.set(column, value);
+          if (is_whole && value != 0) own.entries.emplace_back(column, value);
+        }
+        if ((cells_held_ += own.entries.size()) > limits::table_cells)
+          exceed(keyword, limits::table_cells, "cells in a table");
       }
     }
   }
@@ -209,36 +228,50 @@ class PomdpReader {
     in_.accept(':') ? add(next, read_index(ObservationNode), 1) : add(next, all, all.end);
   }
 
-  void check_rows(Table& table, const Node& node, std::string_view letter) {
-    for (std::size_t row = 0; row < table.rows.size(); ++row) {
+  Distribution finish(DraftTable draft, Node node, std::string_view letter) {
+    SparseTable table;
+    std::vector<double> numbers;
+    for (DraftRow& row : draft) {
       report_.attempt([&] {
-        const std::string& action = nodes_[Action].domain->names()[row / size(StateNode)];
-        const std::string& state = nodes_[StateNode].domain->names()[row % size(StateNode)];
-        if (table.rows[row].source == nullptr)
+        const std::string& action = nodes_[Action].domain->names()[table.rows.size() / size(StateNode)];
+        const std::string& state = nodes_[StateNode].domain->names()[table.rows.size() % size(StateNode)];
+        if (row.location.source == nullptr)
           fail(node.location, "there is no entry '{}: {} : {}'", letter, action, state);
-        normalise_imported_row(std::span(table.probabilities).subspan(row * node.states(), node.states()),
-                               table.rows[row]);
+        numbers.clear();
+        for (const auto& [column, p] : row.entries) numbers.push_back(p);
+        normalise_imported_row(numbers, row.location);
+        for (std::size_t i = 0; i < numbers.size(); ++i) {
+          if (numbers[i] > 0) table.entries.emplace_back(row.entries[i].first, numbers[i]);
+        }
       });
+      table.starts.push_back(table.entries.size());
+      table.rows.push_back(std::exchange(row, {}).location);
     }
+    const double cells = static_cast<double>(draft.size()) * node.states();
+    const bool is_dense = cells <= SparseTable::least_cells ||
+                          (cells <= limits::table_cells && cells < 8 * static_cast<double>(table.entries.size()));
+    node.distribution = std::move(table);
+    if (is_dense) spell_out(node);
+    return std::move(node.distribution);
   }
 
   // Step 1 is the start, which no action has led to.
   Network assemble() {
-    check_rows(transitions_, nodes_[StateNode], "T");
-    check_rows(observations_, nodes_[ObservationNode], "O");
+    Distribution transitions = finish(std::move(transitions_), nodes_[StateNode], "T");
+    Distribution observations = finish(std::move(observations_), nodes_[ObservationNode], "O");
     report_.attempt([&] { normalise_imported_row(start_.probabilities, start_.rows[0]); });
     Network first{.nodes = {nodes_.begin(), nodes_.end()}, .queries = {{"simulate"}}, .sources = {source_}};
     first.order = first.all_nodes();
     first.nodes[Action].distribution = uniform(Action);
     first.nodes[StateNode].distribution = start_;
     first.nodes[ObservationNode].parents = {NodeId(Action), NodeId(StateNode)};
-    first.nodes[ObservationNode].distribution = std::move(observations_);
+    first.nodes[ObservationNode].distribution = std::move(observations);
     Dynamics& dynamics = make_dynamic(first);
     Network& later = dynamics.later;
     later.order = first.order;
     const NodeId earlier(SliceSize + StateNode);
     later.nodes[StateNode].parents = {NodeId(Action), earlier};
-    later.nodes[StateNode].distribution = std::move(transitions_);
+    later.nodes[StateNode].distribution = std::move(transitions);
     agent_.senses_start = false;
     agent_.location = nodes_[Action].location;
     agent_.sensors = {NodeId(ObservationNode)};
@@ -266,11 +299,12 @@ class PomdpReader {
   Report& report_;
   std::array<Node, SliceSize> nodes_{{{"action"}, {"state"}, {"observation"}}};
   Table start_;
-  Table transitions_;
-  Table observations_;
+  DraftTable transitions_;
+  DraftTable observations_;
   std::shared_ptr<Rewards> rewards_ = std::make_shared<Rewards>();  ///< By action and state.
   double sign_ = 1;
   double cells_set_ = 0;
+  std::size_t cells_held_ = 0;
   Agent agent_;
 };
 

@@ -32,7 +32,7 @@ using Progress = std::function<bool(double)>;
 
 enum class Engine : std::uint8_t { Auto, Interpreter, Jit };
 
-enum class Method : std::uint8_t { Exact, Ancestral, Weighted, Gibbs, Neural, NeuralWeighted, Policy };
+enum class Method : std::uint8_t { Exact, Ancestral, Weighted, Gibbs, Neural, NeuralWeighted, Policy, NeuralLocal };
 
 /// The defaults are those of Oku's experiment.
 struct NeuralParameters {
@@ -86,6 +86,8 @@ struct Request {
   /// An option that no question has a use for is a wrong call. These count as given even at their defaults.
   std::vector<std::string> given;
   std::optional<double> time;  ///< Seconds for each case. The answer may then be an estimate, with bounds.
+  std::string policy;          ///< A file from `save_policy`, to act by in place of planning.
+  std::string save_policy;
 };
 
 /// See docs/learning.md.

@@ -36,7 +36,7 @@ class Equation {
       }
     }
     choose_likeliest(situation, decision);
-    if (!situation.wants_sequence || std::ranges::max(decision.marginals) == 0) return decision;
+    if (!situation.wants_detail || std::ranges::max(decision.marginals) == 0) return decision;
     Search search(*this);
     std::vector<Branch> branches;
     for (const auto& [state, weight] : belief) branches.push_back({state, weight, 0});

@@ -16,13 +16,17 @@ struct Decision {
   std::vector<double> marginals;
   std::vector<State> sequence;
   bool sequence_is_best = true;  ///< Unless the search for it took too long.
+  /// From the planner: what each action is sure to be worth, or NaN if it is not allowed; and the most that any can be.
+  std::vector<double> values;
+  double upper_bound = 0;
 };
 
 struct Situation {
   std::span<const Step> history;  ///< From step 1. Within a trial it only grows.
   std::vector<bool> allowed;
-  std::uint64_t key = 0;  ///< For random choices.
-  bool wants_sequence = false;
+  std::uint64_t key = 0;      ///< For random choices.
+  bool wants_detail = false;  ///< The sequence, or the bound.
+  bool is_told = false;       ///< `allowed` comes from the world, and so says something of its state.
 };
 
 /// For one thread.
@@ -40,9 +44,6 @@ class Policy {
 /// Makes Policies, which share whatever was costly to prepare.
 using Policies = std::function<std::unique_ptr<Policy>()>;
 
-/// Maximises discounted reward over the full belief, having planned from `start`.
-Policies point_based_policies(const Pomdp& pomdp, const std::vector<Belief>& start, Engine engine);
-
 /// Oku's equation 1, exactly.
 Policies exact_policies(const Pomdp& pomdp);
 
@@ -56,6 +57,9 @@ struct SamplingPlan {
 
 /// Equation 1 by sampling.
 Policies sampling_policies(const Pomdp& pomdp, const SamplingPlan& plan);
+
+/// Equation 1 by neurons that each hear only their neighbours, and take so many turns in any order.
+Policies local_policies(const Pomdp& pomdp, std::uint64_t cycles, bool random_order);
 
 /// The steps that Oku's methods remember.
 inline std::span<const Step> remembered(const Pomdp& pomdp, std::span<const Step> history) {

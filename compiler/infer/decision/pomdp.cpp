@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "compiler/infer/decision/branching.h"
+#include "compiler/infer/temporal/branching.h"
 #include "compiler/ir/probabilities.h"
 #include "compiler/support/limits.h"
 
@@ -108,11 +108,23 @@ void Pomdp::list_outcomes(const Network& slice, std::span<const NodeId> earlier,
   const bool checks_goal = agent.goal && !(is_first && std::ranges::any_of(nodes_of(*agent.goal), is_earlier));
   if (checks_goal) collect_nodes(*agent.goal, wanted);
   if (agent.reward && !is_first) wanted.insert(wanted.end(), agent.reward->nodes.begin(), agent.reward->nodes.end());
-  const std::vector<bool> relevant = relevant_nodes(slice, wanted);
-  std::vector<NodeId> order;
-  std::ranges::copy_if(slice.order, std::back_inserter(order),
-                       [&](NodeId node) { return relevant[node] && node != agent.action; });
 
+  // Nobody has chosen the action of step 1, so a condition holds there only if it does whatever that is.
+  const auto judge = [&](const ExprPtr& condition) -> std::function<bool()> {
+    if (!is_first) return [&] { return evaluate(*condition, assignment) != 0; };
+    std::vector<NodeId> others = nodes_of(*condition);
+    std::erase(others, agent.action);
+    if (relevant_nodes(slice, others)[agent.action]) return [] { return false; };
+    return [&] {
+      std::vector<State> other = assignment;
+      for (State& action = other[agent.action] = 0; action < actions; ++action) {
+        if (evaluate(*condition, other) == 0) return false;
+      }
+      return true;
+    };
+  };
+  const auto reaches_goal = checks_goal ? judge(agent.goal) : [] { return false; };
+  const auto ends_early = until ? judge(until) : [] { return false; };
   std::vector<State> observation;
   const std::function add_outcome = [&](double probability) {
     observation.clear();
@@ -120,18 +132,18 @@ void Pomdp::list_outcomes(const Network& slice, std::span<const NodeId> earlier,
     const auto [entry, is_new] =
         observation_numbers_.try_emplace(observation, static_cast<std::int32_t>(observations.size()));
     if (is_new) observations.push_back(observation);
-    const bool is_goal = checks_goal && evaluate(*agent.goal, assignment) != 0;
+    const bool is_goal = reaches_goal();
     const double reward = is_first ? 0 : agent.reward ? agent.reward->value(assignment) : is_goal ? 1 : 0;
     if (!(std::abs(reward) <= 1e100)) fail(agent.location, "the reward divides by zero, or is beyond 1e100");
     least_reward = std::min(least_reward, reward);
     largest_reward = std::max(largest_reward, reward);
     if (outcomes_.size() == most_outcomes) exceed(agent.location, most_outcomes, "outcomes of all states and actions");
     outcomes_.push_back({static_cast<std::int32_t>(find_row(network, carried_, {}, assignment)), entry->second,
-                         probability, reward, is_goal, is_goal || (until && evaluate(*until, assignment) != 0)});
+                         probability, reward, is_goal, is_goal || ends_early()});
   };
   if (!slice.nodes[agent.action].parents.empty() && is_first)
     fail(agent.location, "at step 1 the action cannot depend on other nodes");
-  Branching branching(slice, std::move(order));
+  temporal::Branching branching(slice, wanted, {&agent.action, 1});
   for_each_combination(slice, earlier, assignment, [&] {
     const std::vector<double> prior = dense_row(slice, slice.nodes[agent.action], assignment);
     for (State action = 0; action < actions; ++action) {

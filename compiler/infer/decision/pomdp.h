@@ -57,6 +57,7 @@ class Pomdp {
     return std::span(outcomes_).subspan(starts_[at], starts_[at + 1] - starts_[at]);
   }
 
+  [[nodiscard]] std::size_t outcome_count() const { return outcomes_.size(); }
   [[nodiscard]] bool carries(NodeId node) const { return std::ranges::count(carried_, node) > 0; }
 
   /// Empty if the step is impossible.

@@ -27,7 +27,7 @@ class Votes {
   template <class ActionAt>
   void add(double weight, std::size_t length, ActionAt action_at) {
     decision_.marginals[action_at(0)] += weight;
-    if (!situation_.wants_sequence) return;
+    if (!situation_.wants_detail) return;
     std::vector<State> sequence(length);
     for (std::size_t step = 0; step < length; ++step) sequence[step] = action_at(step);
     sequences_[std::move(sequence)] += weight;

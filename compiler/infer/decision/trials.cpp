@@ -34,9 +34,10 @@ Score run_trial(const Pomdp& pomdp, Policy& policy, std::uint64_t most_steps, st
   double reward = 0;
   for (double weight = 1; !now->ends && history.size() <= most_steps; weight *= pomdp.agent.discount) {
     runtime::poll();
-    const State action =
-        policy.decide({history, pomdp.allowed({{now->next, 1}}), runtime::derive_key(policy_key, history.size())})
-            .action;
+    const State action = policy
+                             .decide({history, pomdp.allowed({{now->next, 1}}),
+                                      runtime::derive_key(policy_key, history.size()), false, true})
+                             .action;
     now = happen(now->next, action, history.size());
     reward += weight * now->reward;
     history.push_back({action, pomdp.observations[now->observation]});

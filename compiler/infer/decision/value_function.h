@@ -1,39 +1,82 @@
-// A lower bound on the value of every belief: the best of some alpha vectors, each the value by
-// state of one plan. They are stored state by state, so that a sparse belief reads whole rows.
+// Bounds on the value of every belief, block by block.
+//
+// The lower one is the best of some alpha vectors, each the value by state of one plan. They are stored state by state,
+// so that a sparse belief reads whole rows. The upper one is the informed value, less what is known of the beliefs
+// nearby: since the value is convex, a belief gains at least its share of another's gain (Hauskrecht's sawtooth).
 #pragma once
 
-#include "compiler/codegen/engine.h"
-#include "compiler/infer/decision/pomdp.h"
+#include "compiler/infer/decision/state_values.h"
 
 namespace qbn::decision {
 
 class ValueFunction {
  public:
-  ValueFunction(std::int32_t states, Engine engine);
+  /// `start` is checked as for `informed_values`.
+  ValueFunction(const Pomdp& pomdp, Blocks blocks, std::span<const Belief> start);
+
+  const Blocks blocks;
 
   struct Best {
     std::size_t vector;
     double value;
   };
-  /// The belief need not be normalised or merged. Threads may ask at once, each with its own Caller.
-  [[nodiscard]] Best best(std::span<const std::int32_t> states, std::span<const double> weights,
-                          runtime::Caller& caller) const;
+  /// Beliefs need not be normalised. Each must lie within a block.
+  [[nodiscard]] Best lower(const Belief& belief) const;
+  /// `dense` is room for the largest block, all zeros before and after. `work` grows by the cells that it read.
+  [[nodiscard]] double upper(const Belief& belief, std::span<double> dense, double& work) const;
 
-  [[nodiscard]] std::size_t size() const { return count_; }
-  [[nodiscard]] double at(std::size_t vector, std::int32_t state) const { return values_[state * capacity_ + vector]; }
-  void add(std::span<const double> vector);
-  void keep(const std::vector<bool>& wanted);
-  /// So many products are expected, which helps `auto`.
-  void foresee(double products) { code_.foresee(products * 0.4e-9); }
+  [[nodiscard]] double at(std::size_t vector, std::int32_t state) const;
+  /// The first action of that plan.
+  [[nodiscard]] State action(std::size_t vector, std::int32_t state) const;
+  /// One that does fairly well throughout the block.
+  [[nodiscard]] std::size_t all_round(std::int32_t block) const {
+    return stores_[block] ? stores_[block]->all_round : all_round_;
+  }
+  [[nodiscard]] std::size_t vectors(std::int32_t block) const {
+    return stores_[block] ? stores_[block]->actions.size() : simple_.size();
+  }
+  /// How many are the block's own, and not simple plans that stand in for them.
+  [[nodiscard]] std::size_t own_vectors(std::int32_t block) const { return stores_[block] ? vectors(block) : 0; }
+
+  /// `values` are by position in the block.
+  void add_vector(std::int32_t block, State action, std::span<const double> values);
+  /// Keeps the simple plans, and the vectors that are the best at some point or all round.
+  void prune(std::int32_t block);
+  void clear_vectors(std::int32_t block);
+
+  /// A belief within a block at which the bounds have been worked on.
+  struct Point {
+    Belief belief;  ///< The likeliest states first.
+    double informed;
+    double upper;
+    std::uint64_t support;  ///< A bit for each state, modulo 64.
+  };
+  /// Returns its position.
+  std::size_t add_point(Belief belief);
+  std::span<Point> points(std::int32_t block) { return stores_[block] ? stores_[block]->points : std::span<Point>{}; }
+  [[nodiscard]] std::span<const Point> points(std::int32_t block) const {
+    return stores_[block] ? stores_[block]->points : std::span<const Point>{};
+  }
+
+  [[nodiscard]] double informed(const Belief& belief) const;
 
  private:
-  void lay_out(std::size_t capacity, const std::vector<bool>& wanted);
+  struct Store {
+    std::size_t capacity = 0;
+    std::vector<double> values;  ///< By position and then vector.
+    std::vector<State> actions;
+    std::size_t all_round = 0;
+    double all_round_sum = 0;
+    std::vector<Point> points;
+  };
 
-  std::int32_t states_;
-  Code code_;
-  std::size_t count_ = 0;
-  std::size_t capacity_ = 0;
-  runtime::AlignedVector<double> values_;
+  /// It starts with the simple plans.
+  Store& store_for(std::int32_t block);
+
+  std::vector<double> informed_;
+  std::vector<SimplePlan> simple_;
+  std::size_t all_round_ = 0;
+  std::vector<std::unique_ptr<Store>> stores_;  ///< By block; null until the search gets there.
 };
 
 }  // namespace qbn::decision

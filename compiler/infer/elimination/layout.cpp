@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "compiler/infer/elimination/kernels.h"
 #include "runtime/memory.h"

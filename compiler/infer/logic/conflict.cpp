@@ -23,25 +23,26 @@ Diagnostic reason_for(const Node& node, std::int32_t row) {
   const auto note = [](Location location, std::string message) {
     return Diagnostic(Severity::Note, location, std::move(message));
   };
-  return std::visit(Overloaded{[&](const Table& table) {
-                                 std::vector<std::string> allowed;
-                                 for (State state = 0; state < node.states(); ++state) {
-                                   if (table.probabilities[static_cast<std::size_t>(row) * node.states() + state] > 0)
-                                     allowed.push_back(node.domain->name(state));
-                                 }
-                                 return note(table.rows[row],
-                                             fmt::format("this row lets {} be only {}", node.name, listing(allowed)));
-                               },
-                               [&](const NoisyMax& noisy) {
-                                 constexpr std::array kinds{"OR", "gate", "noisy-MAX"};
-                                 return note(node.location,
-                                             fmt::format("the {} {} takes part",
-                                                         kinds.at(static_cast<std::size_t>(noisy.kind)), node.name));
-                               },
-                               [&](const Function&) {
-                                 return note(node.location, fmt::format("the definition of {} takes part", node.name));
-                               }},
-                    node.distribution);
+  return std::visit(
+      Overloaded{
+          [&](const Table& table) {
+            std::vector<std::string> allowed;
+            for (State state = 0; state < node.states(); ++state) {
+              if (table.probabilities[static_cast<std::size_t>(row) * node.states() + state] > 0)
+                allowed.push_back(node.domain->name(state));
+            }
+            return note(table.rows[row], fmt::format("this row lets {} be only {}", node.name, listing(allowed)));
+          },
+          [&](const NoisyMax& noisy) {
+            constexpr std::array kinds{"OR", "gate", "noisy-MAX"};
+            return note(node.location,
+                        fmt::format("the {} {} takes part", kinds.at(static_cast<std::size_t>(noisy.kind)), node.name));
+          },
+          [&](const SparseTable&) { return note(node.location, fmt::format("the table of {} takes part", node.name)); },
+          [&](const Function&) {
+            return note(node.location, fmt::format("the definition of {} takes part", node.name));
+          }},
+      node.distribution);
 }
 
 bool is_in_library(Location location) { return location.source != nullptr && location.source->is_library; }

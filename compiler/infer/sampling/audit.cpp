@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "compiler/infer/bounds/estimate.h"
 #include "compiler/infer/elimination/case_solver.h"
@@ -207,14 +208,21 @@ class Auditor {
 
 }  // namespace
 
+void require_enough(double effective, std::uint64_t samples) {
+  if (effective >= fewest_effective) return;
+  throw Error(
+      Status::Limit, {},
+      fmt::format("the {} samples are worth only {:.3g} independent ones, short of the limit of {} for an answer; "
+                  "give more --samples, or in place of --method more --time",
+                  samples, effective, fewest_effective));
+}
+
+bool is_refuted(double estimate, double error, double truth) {
+  return std::abs(estimate - truth) > most_errors * error + slack;
+}
+
 void audit(const Network& network, const Audit& job, Estimates& estimates) {
-  if (estimates.effective_samples < fewest_effective) {
-    throw Error(
-        Status::Limit, {},
-        fmt::format("the {} samples are worth only {:.3g} independent ones, short of the limit of {} for an answer; "
-                    "give more --samples, or --time SECONDS in place of --method",
-                    estimates.kept, estimates.effective_samples, fewest_effective));
-  }
+  require_enough(estimates.effective_samples, estimates.kept);
   Auditor(network, job, estimates).run();
 }
 

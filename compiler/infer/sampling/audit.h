@@ -18,6 +18,11 @@ struct Audit {
 /// Throws if the estimates cannot be trusted. Otherwise it completes them, and that includes `limit_unseen`.
 void audit(const Network& network, const Audit& job, Estimates& estimates);
 
+/// Throws if there are too few effective samples for an answer.
+void require_enough(double effective, std::uint64_t samples);
+/// Whether an estimate is too far from the truth for its error.
+bool is_refuted(double estimate, double error, double truth);
+
 /// Gives each state that was never drawn an upper limit as its error, unless it is plainly impossible.
 void limit_unseen(const Network& network, std::span<const NodeId> targets, Estimates& estimates);
 

@@ -7,6 +7,7 @@
 #include "compiler/ir/decimal.h"
 #include "compiler/ir/noisy.h"
 #include "compiler/ir/probabilities.h"
+#include "compiler/support/limits.h"
 #include "runtime/math.h"
 
 namespace qbn::sampling {
@@ -62,6 +63,12 @@ std::vector<Form> forms_of(const Model& model) {
               !table.layers.empty() && rows > std::max<double>(most_table_rows, static_cast<double>(table.rows.size()));
           if (form.walks) form.probabilities = table.probabilities;
           if (!form.walks) spell_out();
+        },
+        [&](const SparseTable&) {
+          if (rows * node.states() > limits::table_cells)
+            exceed(node.location, limits::table_cells,
+                   "cells in the table of {}, which a sampler needs with all its zeros", node.name);
+          spell_out();
         },
         [&](const NoisyMax& noisy) {
           form.kind = is_deterministic(noisy)                          ? Form::Kind::Certain
@@ -119,6 +126,7 @@ Value NodeCode::certain_state(NodeId node, const Form& form) {
   };
   return match(
       model_.network.nodes[node].distribution, [&](const Table&) { return listed(); },
+      [&](const SparseTable&) { return listed(); },
       [&](const NoisyMax& noisy) { return form.states.empty() ? highest_level(noisy) : listed(); },
       [&](const Function& function) { return form.states.empty() ? state_of_value(function) : listed(); });
 }
@@ -271,6 +279,15 @@ Value NodeCode::number(const Expr& expr) {
   }
   if (operation == Operation::If)
     return select(truth(*expr.operands[0]), number(*expr.operands[1]), number(*expr.operands[2]));
+  if (operation == Operation::Exp || operation == Operation::Log || operation == Operation::Power) {
+    // A Program's own exp and log may differ in the last digit, which could change a state.
+    const std::vector<NodeId> nodes = nodes_of(expr);
+    return look_up(&expr, Use::Values, static_cast<std::size_t>(combinations(model_.network, nodes)),
+                   combination(nodes), [&] {
+                     std::vector<State> scratch(model_.network.nodes.size());
+                     return tabulate(model_.network, expr, {}, scratch).weights;
+                   });
+  }
   Value a = number(*expr.operands[0]);
   if (operation == Operation::Abs) return max(a, 0.0 - a);
   if (operation == Operation::Floor) return floor(a);

@@ -6,14 +6,62 @@
 #include <array>
 #include <map>
 
+#include "compiler/ir/rows.h"
+
 namespace qbn::temporal {
+namespace {
+
+std::vector<bool> relevant_in(const Network& network, std::size_t slice, std::span<const NodeId> nodes) {
+  std::vector<NodeId> wanted = network.dynamics.front().interface();
+  wanted.insert(wanted.end(), nodes.begin(), nodes.end());
+  return relevant_nodes(slice_of(network, slice), wanted);
+}
+
+/// An output that nobody looks at would only tie together the parts that feed it, so it is left out.
+FactorGraph lower_slice(const Network& network, std::size_t slice, std::span<const NodeId> wanted) {
+  const std::vector<bool> relevant = relevant_in(network, slice, wanted);
+  const Network& whole = slice_of(network, slice);
+  Network own{whole.nodes, whole.order, whole.observations, whole.potentials};
+  std::erase_if(own.order, [&](NodeId node) { return !relevant[node]; });
+  for (const NodeId node : own.order) spell_out(own.nodes[node]);
+  return lower_to_factors(own, Reading::Probabilities);
+}
+
+}  // namespace
+
+std::vector<std::vector<NodeId>> independent_groups(const Network& network, std::span<const NodeId> nodes) {
+  const std::size_t size = network.nodes.size();
+  boost::disjoint_sets_with_storage<> sets(size);
+  const auto unite = [&](std::size_t first, std::span<const NodeId> others) {
+    for (const NodeId other : others) sets.union_set(first % size, other % size);
+  };
+  for (const std::size_t index : {0, 1}) {
+    const Network& slice = slice_of(network, index);
+    const std::vector<bool> relevant = relevant_in(network, index, nodes);
+    for (const NodeId node : slice.order) {
+      if (relevant[node]) unite(node, slice.nodes[node].parents);
+    }
+    for (const Observation& observation : slice.observations) {
+      if (const std::vector<NodeId> read = nodes_of(*observation.condition); !read.empty()) unite(read[0], read);
+    }
+    for (const Potential& potential : slice.potentials) unite(potential.scope[0], potential.scope);
+  }
+  std::map<std::size_t, std::vector<NodeId>> by_set;
+  for (const NodeId node : network.dynamics.front().interface())
+    by_set[sets.find_set(std::size_t{node})].push_back(node);
+  std::vector<std::vector<NodeId>> groups;
+  for (auto& [set, group] : by_set) groups.push_back(std::move(group));
+  return groups;
+}
 
 std::vector<Part> split_into_parts(const Series& series) {
   const Network& network = series.network;
   const Dynamics& dynamics = network.dynamics.front();
   const std::size_t size = network.nodes.size();
-  std::array slices{lower_to_factors(network, Reading::Probabilities),
-                    lower_to_factors(dynamics.later, Reading::Probabilities)};
+  std::vector<NodeId> wanted =
+      series.job == Job::Viterbi || series.job == Job::Counts ? network.all_nodes() : series.targets;
+  wanted.insert(wanted.end(), series.columns.begin(), series.columns.end());
+  std::array slices{lower_slice(network, 0, wanted), lower_slice(network, 1, wanted)};
   // A node is the same element at any step; the helpers of the two slices follow each other.
   const auto element = [&](std::size_t slice, Variable variable) {
     const auto index = static_cast<std::size_t>(variable);

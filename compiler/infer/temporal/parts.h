@@ -23,6 +23,10 @@ struct Part {
   }
 };
 
+/// The nodes that the next step depends on, in groups that stay independent if only `nodes` are observed or asked
+/// about.
+std::vector<std::vector<NodeId>> independent_groups(const Network& network, std::span<const NodeId> nodes);
+
 std::vector<Part> split_into_parts(const Series& series);
 
 }  // namespace qbn::temporal

@@ -11,10 +11,10 @@ namespace qbn::temporal {
 namespace {
 
 [[noreturn]] void refuse(const Series& series, const Part& part, double cells) {
-  const char* way_out = series.job == Job::Filter || series.job == Job::Smooth
-                            ? "; try --query marginals with --method neural-weighted"
-                        : series.job == Job::Evidence || series.job == Job::Samples ? "; try --method neural-weighted"
-                                                                                    : "";
+  const char* way_out = series.job == Job::Smooth    ? "; try --query marginals, with --time SECONDS if need be"
+                        : series.job == Job::Viterbi ? "; try --query mpe, with --time SECONDS if need be"
+                        : series.job == Job::Counts  ? ""
+                                                     : "; --time SECONDS gives an estimate";
   std::vector<std::string> names;
   for (const NodeId node : part.interface) names.push_back(series.network.nodes[node].name);
   throw Error(
@@ -86,7 +86,6 @@ SlicePlan plan_slice(const Series& series, const Part& part, Pass pass, Arithmet
   constexpr double uses = 100;
   const elimination::EliminationOrder order = elimination::find_order(problem, task.roles, uses);
   constexpr double most_cells = 0x1p30;
-  constexpr double bytes_per_cell = 100;  // Each pass has its own tables and its own copy of the constants.
   if (order.cells > std::min(most_cells, series.memory / bytes_per_cell)) refuse(series, part, order.cells);
   plan.schedule = elimination::make_message_schedule(
       task, problem, order, has_marginals || counts ? plan.backward : std::nullopt, arithmetic == Arithmetic::Scaled);

@@ -22,6 +22,9 @@ enum class Job : std::uint8_t { Filter, Evidence, Smooth, Counts, Viterbi, Sampl
 
 constexpr bool looks_ahead(Job job) { return job >= Job::Smooth; }
 
+/// The memory that a cell of a step takes. Each pass has its own tables and its own copy of the constants.
+constexpr double bytes_per_cell = 100;
+
 struct Series {
   const Network& network;
   Job job;
