@@ -161,7 +161,8 @@ bool answer_by_stepping(Question& question, Sequences& sequences, const temporal
       request.seed,
       request.engine};
   // Rows from a pipe cannot be counted, so there the time is for each.
-  if (request.time) plan.seconds = *request.time / std::max(sequences.rows_left(), 1.0);
+  const double steps = sequences.rows_left() + static_cast<double>(request.steps.value_or(0));
+  if (request.time) plan.seconds = *request.time / std::max(steps, 1.0);
   constexpr double for_a_check = 0.01;
   try_sweeper(given, plan.seconds.value_or(for_a_check), request.engine, sweeper);
   if (!samples && sweeper) return false;

@@ -64,7 +64,14 @@ def planning(setting: Setting) -> None:
         policy = setting.scratch / f"{model.name}.policy"
         scores = simulate(str(model), "--time", seconds, "--trials=20000", "--save-policy", policy)
         plan = json.loads(output_of(qbnc(str(model), "--query=plan", "--format=json", "--policy", policy)))
-        row(model.name, seconds, scores["planning"], with_error(scores, "mean_reward"), plan["value"], plan["upper_bound"])
+        row(
+            model.name,
+            seconds,
+            scores["planning"],
+            with_error(scores, "mean_reward"),
+            plan["value"],
+            plan["upper_bound"],
+        )
 
 
 def curves(_setting: Setting) -> None:

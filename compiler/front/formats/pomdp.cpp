@@ -200,8 +200,8 @@ class PomdpReader {
           if (!is_whole) own.set(column, value);
           if (is_whole && value != 0) own.entries.emplace_back(column, value);
         }
-        if ((cells_held_ += own.entries.size()) > limits::table_cells)
-          exceed(keyword, limits::table_cells, "cells in a table");
+        cells_held_ += own.entries.size();
+        if (cells_held_ > limits::table_cells) exceed(keyword, limits::table_cells, "cells in a table");
       }
     }
   }

@@ -53,6 +53,7 @@ void BestSearch::grow_tree() {
 }
 
 void BestSearch::search_locally() {
+  if (!local_) return;
   const LogNetwork& network = local_->network();
   std::vector<State>& best = local_->best();
   const double before = network.log_weight(best);

@@ -187,6 +187,7 @@ class Estimator {
   Finding run_part(const Part& part, std::size_t width, std::uint64_t key, Particles::Graph& graph,
                    double& lower) const {
     Finding own = blank();
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only a part with particles is run.
     part.particles->run(width, part.guide, runtime::derive_key(key, 0), graph);
     own.log_evidence = graph.log_estimate;
     if (own.log_evidence == impossible) return own;

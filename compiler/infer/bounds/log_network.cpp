@@ -86,7 +86,8 @@ class LogNetwork::Shrinker {
     Variable next = 0;
     for (Variable v = 0; v < net_.size(); ++v) {
       if (net_.sizes[v] == 0) continue;
-      if ((numbers[v] = next++) == v) continue;
+      numbers[v] = next++;
+      if (numbers[v] == v) continue;
       std::swap(net_.axes[numbers[v]], net_.axes[v]);
       std::swap(net_.unary[numbers[v]], net_.unary[v]);
       net_.sizes[numbers[v]] = net_.sizes[v];

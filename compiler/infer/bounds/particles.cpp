@@ -268,7 +268,8 @@ void Particles::run(std::size_t width, std::span<const State> guide, std::uint64
   double log_scale = log_total_;
   for (const Layer& layer : layers_) {
     runtime::poll();
-    if ((log_scale += beam.advance(layer, guide.empty() ? unobserved : guide[layer.variable])) == impossible) return;
+    log_scale += beam.advance(layer, guide.empty() ? unobserved : guide[layer.variable]);
+    if (log_scale == impossible) return;
   }
   // In the end nothing matters any more, so all have merged.
   const Beam::Particle& all = beam.particles[0];

@@ -92,7 +92,9 @@ double ValueFunction::upper(const Belief& belief, std::span<double> dense, doubl
     for (const auto& [state, weight] : point->belief) {
       const double here = dense[blocks.position(state)];
       ++reads;
-      if (here < share * weight && (share = here / weight) * own <= gain) break;
+      if (here >= share * weight) continue;
+      share = here / weight;
+      if (share * own <= gain) break;
     }
     gain = std::max(gain, share * own);
   }

@@ -77,7 +77,8 @@ class Layout {
       for (const TableId out : readers_[table]) {
         if (schedule_.tables[out].cells > schedule_.tables[largest].cells) largest = out;
       }
-      if (!contains(scope(table = largest), variable)) break;
+      table = largest;
+      if (!contains(scope(table), variable)) break;
       total += cells(scope(table));
     }
     return total;
@@ -126,7 +127,7 @@ class Layout {
   [[nodiscard]] Scope choose_lanes(const Contraction& step) const {
     Scope best;
     double least = cost_with(step, best);
-    const auto consider = [&](Scope lanes) {
+    const auto consider = [&](const Scope& lanes) {
       if (const double cost = cost_with(step, lanes); cost < least) std::tie(least, best) = std::pair(cost, lanes);
     };
     for (const TableId operand : {step.a, step.b}) consider(lanes_of(scope(operand)));

@@ -50,7 +50,7 @@ bool GroupFilter::suits(const Series& series) {
          (has_sparse_table(series.network) || largest_group(series.network, all) > planning * apart);
 }
 
-GroupFilter::GroupFilter(const Series& series, std::vector<std::vector<NodeId>> groups, Engine engine) {
+GroupFilter::GroupFilter(const Series& series, const std::vector<std::vector<NodeId>>& groups, Engine engine) {
   const auto kernels = elimination::kernels_for(engine);
   for (const NodeId target : series.targets) value_count_ += series.network.nodes[target].states();
   for (const std::vector<NodeId>& group : groups)

@@ -122,7 +122,8 @@ class Chain {
   void spend(std::size_t work) {
     // Some tens of seconds.
     constexpr double most_work = 5e10;
-    if ((work_ += static_cast<double>(work)) > most_work || sizeof(double) * cells_ > series_.memory) refuse();
+    work_ += static_cast<double>(work);
+    if (work_ > most_work || sizeof(double) * cells_ > series_.memory) refuse();
   }
 
   void grow(Band& row, std::size_t from, std::size_t to) { cells_ += static_cast<double>(row.cover(from, to)); }

@@ -32,7 +32,7 @@ class Stepwise {
 /// serves outputs that read many groups, and sparse tables.
 class GroupFilter final : public Stepwise {
  public:
-  GroupFilter(const Series& series, std::vector<std::vector<NodeId>> groups, Engine engine);
+  GroupFilter(const Series& series, const std::vector<std::vector<NodeId>>& groups, Engine engine);
   /// Whether it is the better way.
   static bool suits(const Series& series);
 
