@@ -188,7 +188,12 @@ def test_a_policy_is_saved_and_used_again(tmp_path: Path) -> None:
     maze, path = qbn.load(EXAMPLES / "maze.dbn"), tmp_path / "maze.policy"
     assert maze.simulate(save_policy=path) == maze.simulate(policy=path)
     assert maze.controller(policy=path).act({"wall_ahead": True, "wall_left": True, "wall_right": False}) == "right"
-    plan = maze.ask("plan", {"wall_ahead": False, "wall_left": True, "wall_right": True}, policy=path).iloc[0]
+    plan = maze.ask(
+        "plan", pd.DataFrame([{"wall_ahead": False, "wall_left": True, "wall_right": True}]), policy=path
+    ).iloc[0]
+    with pytest.raises(qbn.ModelError, match="blanks"):
+        maze.plan({"wall_ahead": False}, policy=path)
+    assert maze.controller(policy=path, time=0.05).act({"wall_ahead": True}) != "forward"
     assert 0 < plan["value"] <= plan["upper_bound"] < 1
     with pytest.raises(qbn.ModelError, match="not a policy"):
         maze.controller(policy=EXAMPLES / "maze.dbn")

@@ -54,8 +54,8 @@ def test_rows(seed: int, tmp_path: Path) -> None:
     pd.testing.assert_series_equal(drawn["a"].compute(), whole["a"])
     weighed: Any = model.samples(spread, method="weighted", samples=2)
     pd.testing.assert_frame_equal(weighed.compute(), model.samples(frame, method="weighted", samples=2))
-    estimated: Any = model.marginals(spread, method="weighted", samples=500)
-    pd.testing.assert_frame_equal(estimated.tail(1), model.marginals(frame, method="weighted", samples=500).tail(1))
+    estimated: Any = model.marginals(spread, method="weighted", samples=5000)
+    pd.testing.assert_frame_equal(estimated.tail(1), model.marginals(frame, method="weighted", samples=5000).tail(1))
 
     blank = qbn.Model()
     for name, states in net.states.items():

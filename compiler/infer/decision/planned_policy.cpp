@@ -1,6 +1,7 @@
 // Acts by a ValueFunction: it keeps the belief, and looks one step ahead on the lower bound.
 #include <tsl/robin_map.h>
 
+#include <algorithm>
 #include <cmath>
 #include <mutex>
 
@@ -54,6 +55,9 @@ class PlannedPolicy final : public Policy {
     for (State action = 0; action < pomdp_.actions; ++action) {
       if (!situation.allowed[action]) continue;
       Prospect prospect = ahead_.prospect(belief_, action);
+      const auto is_unforeseen = [&](const auto& branch) { return shared_->values->blocks.of(branch.belief) < 0; };
+      if (situation.wants_detail && std::ranges::any_of(prospect.branches, is_unforeseen))
+        fail({}, "the saved policy has no plan for a history with these blanks; fill them in, or leave out --policy");
       const double value = decision.values[action] = ahead_.lower(prospect);
       if (situation.wants_detail)
         decision.upper_bound = std::max({decision.upper_bound, ahead_.upper(prospect), value});

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <limits>
+#include <map>
 #include <numeric>
 
 #include "runtime/memory.h"
@@ -62,6 +63,13 @@ double ValueFunction::informed(const Belief& belief) const { return dot(belief, 
 
 ValueFunction::Best ValueFunction::lower(const Belief& belief) const {
   const std::int32_t block = blocks.of(belief);
+  if (block < 0) {
+    std::map<std::int32_t, Belief> parts;
+    for (const auto& entry : belief) parts[blocks.of(entry.first)].push_back(entry);
+    Best all{0, 0};
+    for (const auto& [number, part] : parts) all.value += lower(part).value;
+    return all;
+  }
   Best best{0, lowest};
   const auto offer = [&](std::size_t vector, double value) { best = value > best.value ? Best{vector, value} : best; };
   if (!stores_[block]) {

@@ -20,7 +20,8 @@ class ValueFunction {
     std::size_t vector;
     double value;
   };
-  /// Beliefs need not be normalised. Each must lie within a block.
+  /// Beliefs need not be normalised. For one that lies across blocks, as after a blank in a history, the value is
+  /// a guide and no bound: it takes the block to be known.
   [[nodiscard]] Best lower(const Belief& belief) const;
   /// `dense` is room for the largest block, all zeros before and after. `work` grows by the cells that it read.
   [[nodiscard]] double upper(const Belief& belief, std::span<double> dense, double& work) const;
