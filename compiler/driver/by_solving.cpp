@@ -139,11 +139,13 @@ class ExactAnswer {
 
   /// As an answer of its own, since it has further figures.
   void report_unproved() {
+    if (!unproved_) return;
+    const auto& best = *unproved_;
     const runtime::Interrupt::Scope uninterrupted(nullptr);
     question_.heading.numbers = figures_of(task_.goal, true);
     question_.answers.begin(question_.network, question_.heading);
     const auto page = question_.answers.page();
-    add_lines(task_, unproved_->result, true, true, {.kept = unproved_->kept, .labels = {unproved_->row}}, *page);
+    add_lines(task_, best.result, true, true, {.kept = best.kept, .labels = {best.row}}, *page);
     page->commit();
   }
 

@@ -54,11 +54,12 @@ void BestSearch::grow_tree() {
 
 void BestSearch::search_locally() {
   if (!local_) return;
-  const LogNetwork& network = local_->network();
-  std::vector<State>& best = local_->best();
+  LocalSearch& local = *local_;
+  const LogNetwork& network = local.network();
+  std::vector<State>& best = local.best();
   const double before = network.log_weight(best);
   const bool cycles = local_turns_[0] <= local_turns_[1];
-  const double seconds = cycles ? local_->cycle(round_ / 20) : neighbourhoods_.improve(network, best);
+  const double seconds = cycles ? local.cycle(round_ / 20) : neighbourhoods_.improve(network, best);
   tree_.spent += seconds;
   const double after = network.log_weight(best);
   double& turns = local_turns_.at(cycles ? 0 : 1);
