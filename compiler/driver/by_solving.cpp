@@ -80,7 +80,7 @@ class ExactAnswer {
     try {
       cases_.reader ? solve_table() : solve_one();
     } catch (...) {
-      if (unproved_) report_unproved();
+      report_unproved();
       throw;
     }
     for (const auto& [name, value] : solver_.statistics()) question_.answers.statistic(name, value);
@@ -137,7 +137,7 @@ class ExactAnswer {
                 "the search is past the limit of about an hour, with no proof; --time SECONDS sets another");
   }
 
-  /// As an answer of its own, since it has further figures.
+  /// If there is one: as an answer of its own, since it has further figures.
   void report_unproved() {
     if (!unproved_) return;
     const auto& best = *unproved_;

@@ -99,3 +99,25 @@ TEST_CASE("neither engine nor threads change a simulation") {
     CHECK(scores(maze(), request) == first);
   }
 }
+
+TEST_CASE("a saved policy acts as it did, and only on its own model") {
+  const TemporaryFolder folder;
+  Request saving{.trials = 500};
+  saving.save_policy = folder.path / "maze.policy";
+  const Reply planned = ask(maze(), "simulate", saving).lines.at(0);
+  Request using_it{.trials = 500};
+  using_it.policy = saving.save_policy;
+  CHECK(ask(maze(), "simulate", using_it).lines.at(0) == planned);
+  CHECK(ask(maze({"goal=11"}), "simulate", using_it).message.find("another model") != std::string::npos);
+  std::filesystem::resize_file(using_it.policy, std::filesystem::file_size(using_it.policy) / 2);
+  CHECK(ask(maze(), "simulate", using_it).message.find("cut short") != std::string::npos);
+}
+
+TEST_CASE("neural-local finds its way in any order") {
+  Request request{.method = Method::NeuralLocal, .cycles = 1000, .trials = 60};
+  const double downstream = ask(maze(), "simulate", request).lines.at(0).numbers.at("mean_steps");
+  request.neural.random_order = true;
+  const double shuffled = ask(maze(), "simulate", request).lines.at(0).numbers.at("mean_steps");
+  CHECK(shuffled < 10);
+  CHECK(std::abs(shuffled - downstream) < 1.5);
+}

@@ -101,10 +101,6 @@ constexpr const char* corridor = R"(
   node at: 0..n = max(0, min(n, prev at + (move == on) - (move == back))) initially 0
 )";
 
-Network maze(const std::vector<std::string>& definitions = {}) {
-  return parse_model(read_source(QBN_SOURCE_DIR "/examples/maze.dbn"), {definitions}).network;
-}
-
 }  // namespace
 
 TEST_CASE("a fully observed problem gets the values of value iteration, whatever the scales of its rewards") {
@@ -190,26 +186,4 @@ TEST_CASE("a sensor's noise is summed out, and not listed") {
   const double right = 0.5 + 0.5 * std::pow(0.99, 30);
   CHECK(ask(network, "simulate", {.steps = 1, .trials = 20'000}).lines.at(0).numbers.at("mean_reward") ==
         doctest::Approx(right).epsilon(0.006));
-}
-
-TEST_CASE("a saved policy acts as it did, and only on its own model") {
-  const TemporaryFolder folder;
-  Request saving{.trials = 500};
-  saving.save_policy = folder.path / "maze.policy";
-  const Reply planned = ask(maze(), "simulate", saving).lines.at(0);
-  Request using_it{.trials = 500};
-  using_it.policy = saving.save_policy;
-  CHECK(ask(maze(), "simulate", using_it).lines.at(0) == planned);
-  CHECK(ask(maze({"goal=11"}), "simulate", using_it).message.find("another model") != std::string::npos);
-  std::filesystem::resize_file(using_it.policy, std::filesystem::file_size(using_it.policy) / 2);
-  CHECK(ask(maze(), "simulate", using_it).message.find("cut short") != std::string::npos);
-}
-
-TEST_CASE("neural-local finds its way in any order") {
-  Request request{.method = Method::NeuralLocal, .cycles = 1000, .trials = 60};
-  const double downstream = ask(maze(), "simulate", request).lines.at(0).numbers.at("mean_steps");
-  request.neural.random_order = true;
-  const double shuffled = ask(maze(), "simulate", request).lines.at(0).numbers.at("mean_steps");
-  CHECK(shuffled < 10);
-  CHECK(std::abs(shuffled - downstream) < 1.5);
 }

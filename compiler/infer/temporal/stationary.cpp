@@ -211,7 +211,7 @@ std::vector<double> stationary_marginals(const Series& series, Engine engine) {
     beliefs.push_back(Chain(series, together).solve());
     groups.push_back(std::move(together));
   }
-  GroupFilter filter(series, std::move(groups), engine);
+  GroupFilter filter(series, groups, engine);
   filter.believe(std::move(beliefs));
   return filter.step({}).marginals;
 }
