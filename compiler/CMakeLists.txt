@@ -22,7 +22,8 @@ qbn_layer(logic STATIC infer/logic)
 target_link_libraries(qbn_logic PUBLIC qbn_ir PRIVATE qbn_runtime qbn::cadical)
 
 file(GLOB solver CONFIGURE_DEPENDS infer/*.cpp)
-qbn_layer(infer STATIC infer/bounds infer/circuit infer/decision infer/elimination infer/emit infer/sampling infer/temporal)
+qbn_layer(infer STATIC infer/bounds infer/circuit infer/clauses infer/decision infer/diagram infer/elimination
+  infer/emit infer/sampling infer/temporal)
 target_sources(qbn_infer PRIVATE ${solver})
 target_link_libraries(qbn_infer PUBLIC qbn_logic qbn_codegen)
 

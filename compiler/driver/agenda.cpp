@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <deque>
 #include <optional>
+#include <utility>
 
 #include "compiler/codegen/jit.h"
 #include "compiler/driver/captions.h"
+#include "compiler/driver/evidence.h"
 #include "compiler/driver/model_data.h"
 #include "compiler/driver/selection.h"
 #include "compiler/driver/sequences.h"
@@ -92,6 +94,27 @@ Network unroll_over_data(const Network& network, Request& request) {
   return unroll_with_evidence(network, steps.rows, {sequences.nodes(), steps.cells, steps.sets.get()});
 }
 
+/// Null unless the question is about one. It is then taken out of what was asked, which would read it as nodes.
+ExprPtr condition_of(Asked& asked, const QuestionRow& row, const Network& model, Network& network) {
+  Query& query = asked.query;
+  if (row.targets != Targets::Condition) {
+    if (query.condition && query.targets.empty())
+      fail(query.location, "{} is about nodes, and not about a condition", row.name);
+    return nullptr;
+  }
+  const std::string text(std::exchange(asked.nodes, {}).text());
+  query.targets.clear();
+  if (text.empty() && query.condition && !model.is_dynamic()) return query.condition;
+  // A fault tree's own question is about its top event.
+  const bool has_top = text.empty() && query.location.source != nullptr && model.queries.size() == 1 &&
+                       model.queries[0].location.source == nullptr && model.queries[0].targets.size() == 1;
+  if (text.empty() && !has_top)
+    wrong_call("{0} needs one condition: ask {0}(top), or {0}(a && !b){1}", row.name,
+               model.is_dynamic() ? " with --query, at single steps" : "");
+  return read_condition(network,
+                        network.add_source("--query", has_top ? model.nodes[model.queries[0].targets[0]].name : text));
+}
+
 /// Checks every question before the first is answered.
 class Agenda {
  public:
@@ -114,7 +137,8 @@ class Agenda {
       uses.push_back({row, request.method.value_or(row.default_method())});
       if (asked.nodes.length > 0 && !request.only.empty())
         wrong_call("--only and the query '{}' both name nodes; leave one out", asked.query.name);
-      if (asked.nodes.length > 0) refuse_idle_options({.given = {"only"}}, {&uses.back(), 1});
+      if (asked.nodes.length > 0 && row.targets != Targets::Condition)
+        refuse_idle_options({.given = {"only"}}, {&uses.back(), 1});
     }
     refuse_idle_options(request, uses);
     for (std::size_t i = 0; i < all.size(); ++i) add(network, request, answers, std::move(all[i]), uses[i]);
@@ -131,6 +155,7 @@ class Agenda {
     const Answerer answerer = answerer_for(use, model, request);
     Network& network =
         model.is_dynamic() && !stays_dynamic ? unrolled_.emplace_back(unroll_over_data(model, request)) : model;
+    const ExprPtr condition = condition_of(asked, row, model, network);
     // A node that the model's own query names stands for its copy in every unrolled step.
     for (std::size_t i = 0, count = targets.size(); count > 0 && targets[i] + model.nodes.size() < network.nodes.size();
          ++i) {
@@ -151,14 +176,18 @@ class Agenda {
       wrong_call("{} is text, and {} gives no assignments to spell it from", network.captions[captions[0]].name,
                  row.name);
     Answers& captioned = captions.empty() ? answers : captioned_.emplace_back(answers, network, captions, targets);
+    if (targets.empty() && subject_of(use, model) == Subject::Possibility && row.ask != Ask::Possible &&
+        row.targets == Targets::Any)
+      targets = network.projection;
     const bool projected = !targets.empty();
     if (!projected && row.targets == Targets::Named) {
       wrong_call("{0} needs the nodes that it is about: give --only a,b or ask {0}(a, b)", row.name);
     }
     Heading heading{asked.query.name, row.body, projected ? std::move(targets) : network.all_nodes()};
-    questions.emplace_back(Question{row.ask, use.method, network, std::move(request),
-                                    row.ask == Ask::Count ? answers : captioned, std::move(heading), projected},
-                           answerer);
+    questions.emplace_back(
+        Question{row.ask, use.method, network, std::move(request), row.ask == Ask::Count ? answers : captioned,
+                 std::move(heading), projected, condition},
+        answerer);
   }
 
   std::deque<Network> unrolled_;

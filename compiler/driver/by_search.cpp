@@ -35,9 +35,11 @@ class Logician {
       note(shared, watch);
       if (shared.circuit) return answer_rows(shared, *shared.circuit);
     }
+    circuit::Order alone = order_for({});
+    alone.may_hide = ask_ == Ask::Samples;
     cases_.for_each([&](const Line& line) {
       const Stopwatch watch;
-      const Settled own = settle(question_.network, order_for({}), need(), memory);
+      const Settled own = settle(question_.network, alone, need(), memory);
       note(own, watch);
       std::optional<circuit::Evaluator> evaluator;
       if (own.circuit && ask_ == Ask::Possible)
@@ -106,7 +108,7 @@ class Logician {
     };
     if (ask_ == Ask::Samples && settled.circuit) {
       const std::uint64_t key = runtime::derive_key(question_.request.seed, line.labels[0]);
-      circuit::draw_solutions(*settled.circuit, targets_, row, key, add);
+      settled.draw_solutions(targets_, row, key, add);
     } else {
       settled.for_each_solution(targets_, row, add);
     }

@@ -230,7 +230,7 @@ Solver::Options solver_options(Ask ask, const Network& network, const std::vecto
           .maximised = ask == Ask::Mpe   ? network.all_nodes()
                        : ask == Ask::Map ? nodes
                                          : std::vector<NodeId>{},
-          .count = goal == Goal::Samples ? samples_to_list(request) : request.top,
+          .count = goal == Goal::Samples ? samples_to_list(request) : request.top.value_or(1),
           .seed = request.seed,
           .memory = memory_for(request)};
 }
@@ -240,8 +240,15 @@ void answer_exactly(Question& question) { ExactAnswer(question).run(); }
 // Which Program runs is known only by running.
 runtime::Program exact_program(const Question& question) {
   EachLine ignored([](const Line&) {});
-  Question trial{question.ask, question.method,  question.network,   question.request,
-                 ignored,      question.heading, question.projected, elimination::kernels_for(question.request.engine)};
+  Question trial{question.ask,
+                 question.method,
+                 question.network,
+                 question.request,
+                 ignored,
+                 question.heading,
+                 question.projected,
+                 question.condition,
+                 elimination::kernels_for(question.request.engine)};
   trial.request.threads = 1;
   return ExactAnswer(trial).run().program();
 }

@@ -6,6 +6,7 @@
 #include "compiler/driver/selection.h"
 #include "compiler/front/data/case_table.h"
 #include "compiler/front/elaborate/conditions.h"
+#include "compiler/infer/fault_tree.h"
 #include "compiler/ir/dynamics.h"
 #include "compiler/ir/findings.h"
 #include "compiler/support/text.h"
@@ -95,6 +96,17 @@ void observe(Network& network, const std::string& text) {
                  : no_such_states(network.nodes[setting->node], setting->value.text()));
   }
   add(network, *setting, {make_observation(network, setting->node, states, whole), whole});
+}
+
+ExprPtr read_condition(const Network& network, Location text) {
+  if (const std::optional<NodeId> node = match_node(network, text.text())) {
+    if (const std::optional<State> on = true_state(network.nodes[*node])) return make_state_test(*node, 2, *on);
+  }
+  const std::optional<Setting> setting = find_setting(network, text);
+  const std::vector<State> states =
+      setting ? states_in(network.nodes[setting->node], setting->value.text()) : std::vector<State>{};
+  if (setting && !states.empty()) return make_observation(network, setting->node, states, text).condition;
+  return elaborate_condition(network, *text.source).expr;
 }
 
 void intervene(Network& network, std::span<const std::string> texts) {

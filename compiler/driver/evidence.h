@@ -14,4 +14,7 @@ void add_likelihood(Network& network, const std::string& text);
 
 Finding make_likelihood(const Node& node, NodeId id, std::vector<double> weights, Location location = {});
 
+/// On a static network: a node of the type bool, or anything that `observe` takes. `text` is a whole source.
+ExprPtr read_condition(const Network& network, Location text);
+
 }  // namespace qbn

@@ -10,8 +10,7 @@ namespace {
 Network read_network(SourcePtr source, const Loading& loading, Report& report) {
   const ModelFormat& format = format_of(source->name);
   if (format.read == nullptr) return elaborate_model(std::move(source), loading, format.extension == ".dbn", report);
-  if (!loading.definitions.empty()) wrong_call("-D replaces a param, and {} has none", source->name);
-  return format.read(source, report);
+  return format.read(source, loading.definitions, report);
 }
 
 /// Reading it back is the one sure test of what a format's names can hold.
@@ -71,8 +70,16 @@ WrittenModel write_model(const Network& network, const std::string& path) {
            network.nodes[node].name);
   }
   WrittenModel written{format.write(network)};
-  if (!network.queries.empty() || !network.assertions.empty())
+  // A format's own default question is not the user's.
+  const bool has_queries =
+      std::ranges::any_of(network.queries, [](const Query& query) { return query.location.source != nullptr; });
+  if (has_queries || !network.assertions.empty())
     written.warnings.emplace_back(Severity::Warning, Location{}, "queries and assertions are left out");
+  const bool is_dimacs = format.write == format_of("model.cnf").write;
+  if (!network.projection.empty() && !is_dimacs)
+    written.warnings.emplace_back(Severity::Warning, Location{},
+                                  "the projection is left out; name its nodes in count(...)");
+  if (is_dimacs) return written;
   if (format.extension != ".uai") {
     check_names(network, path, written.text);
   } else if (network.nodes[0].name != "0") {

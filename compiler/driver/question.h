@@ -21,6 +21,8 @@ enum class Ask : std::uint8_t {
   Joint,
   Mpe,
   Map,
+  Causes,
+  Importance,
   Filter,
   Smooth,
   Viterbi,
@@ -41,6 +43,7 @@ struct Question {
   Answers& answers;
   Heading heading;  ///< With the query's name, body and nodes.
   bool projected;   ///< The user has named the nodes.
+  ExprPtr condition;
   std::shared_ptr<elimination::Kernels> kernels;
 };
 
@@ -70,6 +73,8 @@ constexpr const char* neural_remark = "Oku's neural sampler is biased by design:
 
 void answer_by_search(Question& question);
 void answer_by_sweeping(Question& question);
+void answer_causes(Question& question);
+void answer_importance(Question& question);
 void answer_stationary(Question& question);
 void answer_exactly(Question& question);
 void answer_by_sampling(Question& question);

@@ -39,6 +39,20 @@ constexpr auto questions = std::to_array<QuestionRow>({
      by_solving},
     {Ask::Map, "map", "the same for the named nodes, with the others summed out", Body::Assignment,
      Subject::Probability, Targets::Named, by_solving},
+    {Ask::Causes,
+     "causes",
+     "the minimal sets of bool roots that make a condition hold, counted, and the likeliest",
+     Body::None,
+     Subject::Possibility,
+     Targets::Condition,
+     {answer_causes}},
+    {Ask::Importance,
+     "importance",
+     "how much each bool root matters to a condition",
+     Body::Figures,
+     Subject::Probability,
+     Targets::Condition,
+     {answer_importance}},
     {Ask::Filter, "filter", "each step's posterior, given the steps so far", Body::Marginals, Subject::Series,
      Targets::Any, by_sweeping, by_particles},
     {Ask::Smooth, "smooth", "each step's posterior, given all steps", Body::Marginals, Subject::Series, Targets::Any,
@@ -114,8 +128,8 @@ bool by(Use use) {
 }
 bool acts(Use use) { return use.question.subject == Subject::Agent; }
 bool is_timed(Use use) {
-  return by<Method::Policy>(use) ||
-         (by<Method::Exact>(use) && (use.question.subject == Subject::Probability || asks<Ask::Filter>(use)));
+  return by<Method::Policy>(use) || (by<Method::Exact>(use) && !asks<Ask::Importance>(use) &&
+                                     (use.question.subject == Subject::Probability || asks<Ask::Filter>(use)));
 }
 bool draws(Use use) { return asks<Ask::Samples>(use) || !by<Method::Exact, Method::Policy>(use); }
 
@@ -145,9 +159,9 @@ constexpr auto options = std::to_array<OptionRow>({
     {{"query", "NAME", run | draw, list, "one of the questions above; it replaces the model's own"},
      request<&Request::queries>},
     {{"only", "A,B", run | draw, list, "report these nodes; a name without indices stands for all of them"},
-     request<&Request::only>, "questions about nodes", [](Use use) { return use.question.targets != Targets::None; }},
-    {{"top", "K", run, whole(1, 1e6), "the K best for mpe and map (1)"},
-     request<&Request::top>, "mpe and map", asks<Ask::Mpe, Ask::Map>},
+     request<&Request::only>, "questions about nodes", [](Use use) { return use.question.targets == Targets::Any || use.question.targets == Targets::Named; }},
+    {{"top", "K", run, whole(1, 1e6), "the K best for mpe and map (1), or the K likeliest causes (10)"},
+     request<&Request::top>, "mpe, map and causes", asks<Ask::Mpe, Ask::Map, Ask::Causes>},
     {{"limit", "N", run, count, "stop after N solutions"}, request<&Request::limit>, "solutions", asks<Ask::Solutions>},
     {{"trials", "N", run, count, "trials to simulate (100)"},
      request<&Request::trials>, "simulate", asks<Ask::Simulate>},

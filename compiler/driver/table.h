@@ -10,8 +10,8 @@ namespace qbn {
 /// What a model must have. Possibility needs no numbers, and the last two keep a dynamic network rolled up.
 enum class Subject : std::uint8_t { Possibility, Probability, Series, Agent };
 
-/// Which nodes a question may be asked about.
-enum class Targets : std::uint8_t { None, Any, Named };
+/// Which nodes a question may be asked about, if it is not about a condition.
+enum class Targets : std::uint8_t { None, Any, Named, Condition };
 
 struct Answerer {
   void (*answer)(Question&) = nullptr;

@@ -10,13 +10,27 @@ void Settled::for_each_solution(std::span<const NodeId> targets, Row row,
   circuit ? circuit::list_solutions(*circuit, targets, row, visit) : sat->for_each_solution(targets, visit);
 }
 
+void Settled::draw_solutions(std::span<const NodeId> targets, Row row, std::uint64_t key,
+                             const std::function<bool(std::span<const State>)>& visit) const {
+  if (!circuit) return;
+  std::vector<State> all;
+  circuit::draw_solutions(*circuit, targets, row, key, [&](std::span<const State> states) {
+    if (!has_hidden) return visit(states);
+    all.assign(states.begin(), states.end());
+    sat->complete(targets, all);
+    return visit(all);
+  });
+}
+
 Settled settle(const Network& network, const circuit::Order& order, Need need, double memory, Location location) {
   Settled settled;
+  const auto make_sat = [&] {
+    if (settled.sat) return;
+    settled.sat = std::make_unique<SatSolver>(
+        lower_for_search(network, Reading::Possibilities, relevant_nodes(network, order.shown)));
+  };
   const auto give_sat = [&](std::optional<std::uint64_t> effort) {
-    if (!settled.sat) {
-      settled.sat = std::make_unique<SatSolver>(
-          lower_for_search(network, Reading::Possibilities, relevant_nodes(network, order.shown)));
-    }
+    make_sat();
     if (need != Need::PossibleStates) return settled.sat->solve_within(effort).has_value();
     std::optional<std::vector<double>> states = settled.sat->possible_states(order.shown, effort);
     if (states) settled.possible_states = std::move(*states);
@@ -33,6 +47,7 @@ Settled settle(const Network& network, const circuit::Order& order, Need need, d
     return sat_has_won = give_sat(static_cast<std::uint64_t>(work / 2));
   };
   static_cast<circuit::Compiled&>(settled) = circuit::compile(network, order, {.memory = memory, .rival = rival});
+  if (settled.has_hidden) make_sat();
   if (settled.circuit) return settled;
   if (need == Need::Circuit) {
     throw Error(Status::Limit, location,

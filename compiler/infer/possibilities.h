@@ -17,6 +17,9 @@ struct Settled : circuit::Compiled {
   /// Gives `visit` the states of the targets in each solution, until it returns false.
   void for_each_solution(std::span<const NodeId> targets, Row row,
                          const std::function<bool(std::span<const State>)>& visit) const;
+  /// Likewise, at random and evenly. It needs the circuit.
+  void draw_solutions(std::span<const NodeId> targets, Row row, std::uint64_t key,
+                      const std::function<bool(std::span<const State>)>& visit) const;
 };
 
 /// The targets are the shown nodes of the order. A circuit that is needed and out of reach is an Error at `location`.

@@ -41,6 +41,17 @@ Dynamics& make_dynamic(Network& first) {
   return dynamics;
 }
 
+std::vector<NodeId> one_step_earlier(const Network& first, std::span<const NodeId> nodes) {
+  std::vector<NodeId> earlier;
+  for (const NodeId node : nodes) earlier.emplace_back(node + first.nodes.size());
+  return earlier;
+}
+
+Network copy_slice(const Network& first, std::size_t slice) {
+  const Network& whole = slice_of(first, slice);
+  return {whole.nodes, whole.order, whole.observations, whole.potentials};
+}
+
 ExprPtr renumber(const ExprPtr& expr, const std::function<NodeId(NodeId)>& numbers) {
   if (expr->operation == Operation::Constant) return expr;
   auto copy = std::make_shared<Expr>(*expr);

@@ -12,6 +12,11 @@ Payoff payoff_of(ExprPtr expr);
 /// Starts a dynamic network from its first slice, with the same nodes in later slices.
 Dynamics& make_dynamic(Network& first);
 
+/// The ids that some nodes have, one step earlier, in a later slice.
+std::vector<NodeId> one_step_earlier(const Network& first, std::span<const NodeId> nodes);
+/// The nodes and evidence of a slice, as a static network.
+Network copy_slice(const Network& first, std::size_t slice);
+
 /// `numbers` gives each node's new id.
 ExprPtr renumber(const ExprPtr& expr, const std::function<NodeId(NodeId)>& numbers);
 Node renumber(Node node, const std::function<NodeId(NodeId)>& numbers);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "compiler/ir/dynamics.h"
 #include "compiler/ir/probabilities.h"
@@ -17,9 +18,13 @@ void add_to_slice(Network& slice, const Finding& finding) {
                         [&](const Potential& potential) { slice.potentials.push_back(potential); },
                         [&](Intervention setting) {
                           Node& node = slice.nodes[setting.node];
-                          Table table{std::vector<double>(node.states()), {finding.location}};
-                          table.probabilities[setting.state] = 1;
-                          node = {node.name, node.location, node.domain, {}, std::move(table)};
+                          auto numbers = std::make_shared<std::vector<double>>(node.states());
+                          std::iota(numbers->begin(), numbers->end(), 0);
+                          node = {node.name,
+                                  node.location,
+                                  node.domain,
+                                  {},
+                                  Function{make_constant(setting.state), std::move(numbers)}};
                         }},
              finding.what);
 }

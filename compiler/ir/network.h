@@ -130,6 +130,7 @@ struct Query {
   std::vector<NodeId> targets;  ///< Empty for all nodes, unless there are captions.
   Location location;
   std::vector<std::size_t> captions;
+  ExprPtr condition;  ///< Its one operand, if that is true or false.
 };
 
 /// A claim about the solutions that also meet a condition.
@@ -150,6 +151,8 @@ struct Network {
   std::vector<Query> queries;
   std::vector<Assertion> assertions;
   std::vector<Caption> captions;
+  /// If there are any, the nodes that solutions are told apart by, unless a question names others.
+  std::vector<NodeId> projection;
   std::vector<Notes> notes;  ///< By node, or empty.
   std::vector<SourcePtr> sources;
   SourceMap source_map;

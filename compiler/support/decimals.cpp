@@ -8,8 +8,13 @@ namespace qbn {
 
 std::string decimal_text(double value, int places) {
   if (value == std::floor(value)) return fmt::format("{:.0f}", value + 0.0);
-  const std::string text = fmt::format("{:.{}f}", value, places);
-  return text.find_first_not_of("-0.") == std::string::npos ? fmt::format("{:.1e}", value) : text;
+  constexpr double small = 0.01;
+  return std::abs(value) < small ? fmt::format("{:#.4g}", value) : fmt::format("{:.{}f}", value, places);
+}
+
+std::string error_text(double error, int places) {
+  const std::string text = fmt::format("{:.{}f}", error, places);
+  return error == 0 ? "0" : text.find_first_not_of("0.") == std::string::npos ? fmt::format("{:.1e}", error) : text;
 }
 
 std::string probability_text(double p, int places) {

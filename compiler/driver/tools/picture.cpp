@@ -118,8 +118,7 @@ class Painter {
   /// A state that a sampler never drew shows its upper limit.
   [[nodiscard]] std::string figure(std::size_t place) const {
     const bool is_unseen = picture_.marginals[place] == 0 && !picture_.errors.empty() && picture_.errors[place] > 0;
-    return is_unseen ? "<" + probability_text(picture_.errors[place], 3)
-                     : probability_text(picture_.marginals[place], 3);
+    return is_unseen ? "<" + error_text(picture_.errors[place], 3) : probability_text(picture_.marginals[place], 3);
   }
 
   [[nodiscard]] std::string bars(const Node& node, std::string_view title, std::size_t first) const {

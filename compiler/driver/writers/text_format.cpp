@@ -58,9 +58,12 @@ class TextFormat final : public Format {
       node_width_ = std::max(node_width_, width_of(network.nodes[id].name) + gap);
       state_width_ = std::max(state_width_, widest_state(network.nodes[id]) + gap);
     }
+    if (heading.body == Body::Figures && std::ranges::count(heading.texts, "node") > 0) {
+      for (const Node& node : network.nodes) text_width_ = std::max(text_width_, width_of(node.name) + gap);
+    }
     if (!heading.remark.empty()) header = heading.remark + ".\n\n";
     if (heading.body == Body::Figures)
-      header += styled(figures_row(heading.labels, heading.texts, titles()), bold) + "\n";
+      header += styled(figures_row(heading.labels, heading.kept, heading.texts, titles(), heading.list), bold) + "\n";
     if (heading.body != Body::Assignment || widths_.empty()) return;
     std::string names;
     for (const std::string& name : heading.labels) names += padded(name, label_width);
@@ -91,7 +94,7 @@ class TextFormat final : public Format {
     for (std::size_t i = 0; i < line.texts.size(); ++i)
       out.add(padded(spaced(heading_.texts[i]), width) + printable(line.texts[i]) + "\n");
     if (!heading_.list.empty())
-      out.add(padded(heading_.list, width) + printable(fmt::format("{}", fmt::join(line.list, ", "))) + "\n");
+      out.add(padded(spaced(heading_.list), width) + printable(fmt::format("{}", fmt::join(line.list, ", "))) + "\n");
     for (std::size_t i = 0; i < line.numbers.size(); ++i)
       out.add(padded(spaced(heading_.numbers[i]), width) + number_text(line, i) + "\n");
     for (const Diagnostic& note : line.notes) out.add(to_text(note, colour_));
@@ -127,14 +130,16 @@ class TextFormat final : public Format {
     return names;
   }
 
-  [[nodiscard]] std::string figures_row(std::span<const std::string> labels, std::span<const std::string> texts,
-                                        std::span<const std::string> numbers) const {
+  [[nodiscard]] std::string figures_row(std::span<const std::string> labels, std::span<const std::string> kept,
+                                        std::span<const std::string> texts, std::span<const std::string> numbers,
+                                        const std::string& list) const {
     std::string row;
     for (const std::string& label : labels) row += padded(label, label_width);
-    for (const std::string& text : texts) row += padded(text + "  ", 16);
+    for (const std::string& text : kept) row += padded(text + "  ", number_width);
+    for (const std::string& text : texts) row += padded(text + "  ", text_width_);
     for (std::size_t i = 0; i < numbers.size(); ++i)
       row += padded(numbers[i] + "  ", std::max<std::size_t>(width_of(heading_.numbers[i]) + gap, 18));
-    return std::string(trim(row));
+    return std::string(trim(row + printable(list)));
   }
 
   void add_figures(const Line& line, TextBuffer& out) const {
@@ -142,7 +147,9 @@ class TextFormat final : public Format {
     std::vector<std::string> numbers(line.numbers.size());
     for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = std::to_string(line.labels.at(i));
     std::ranges::transform(line.numbers, numbers.begin(), [](double value) { return decimal_text(value); });
-    out.add(figures_row(labels, line.texts, numbers) + "\n");
+    out.add(figures_row(labels, line.kept, line.texts, numbers,
+                        line.impossible ? "impossible" : fmt::format("{}", fmt::join(line.list, ", "))) +
+            "\n");
   }
 
   void add_assignment(const Line& line, TextBuffer& out) const {
@@ -177,7 +184,7 @@ class TextFormat final : public Format {
     const auto eighths = static_cast<std::size_t>(std::lround(p * full_width * 8));
     std::string bar;
     for (std::size_t i = 0; i < eighths / 8; ++i) bar += "█";
-    return eighths == 0 ? text : padded(text, width) + styled(bar + partial.at(eighths % 8), cyan);
+    return eighths == 0 ? text : padded(text + " ", width) + styled(bar + partial.at(eighths % 8), cyan);
   }
 
   void add_nodes(const Line& line, TextBuffer& out) const {
@@ -196,7 +203,7 @@ class TextFormat final : public Format {
         std::string figure = probability_text(p);
         if (heading_.has_errors)
           figure =
-              padded(figure, 8) + (p == 0 && line.errors[at] > 0 ? "< " : "± ") + probability_text(line.errors[at]);
+              padded(figure + " ", 8) + (p == 0 && line.errors[at] > 0 ? "< " : "± ") + error_text(line.errors[at]);
         out.add(padded("", state > 0 ? node_width_ : 0) + padded(name, state_width_) +
                 with_bar(figure, p, heading_.has_errors ? 19 : 9) + "\n");
       }
@@ -209,6 +216,7 @@ class TextFormat final : public Format {
   bool colour_;
   std::vector<std::size_t> widths_;
   StatePieces states_;
+  std::size_t text_width_ = 16;
   std::size_t node_width_ = 0;
   std::size_t state_width_ = 0;
 };

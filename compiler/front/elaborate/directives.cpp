@@ -89,7 +89,12 @@ Query read_query(const Placed& placed, const Network& network, Evaluator& evalua
   Query query{std::string(written.text), {}, written.location};
   std::vector<NodeId> by_name;
   for (const ast::Expression& operand : written.operands) {
-    add_targets(evaluator.evaluate(operand, *placed.scope), network, by_name, query);
+    const Value value = evaluator.evaluate(operand, *placed.scope);
+    const auto* formula = value.as<Formula>();
+    if (formula != nullptr && formula->sort == Sort::Truth && written.operands.size() == 1)
+      query.condition = to_condition(value);
+    if (query.condition && formula != nullptr && !formula->type) return query;
+    add_targets(value, network, by_name, query);
   }
   if (query.targets.empty() && query.captions.empty() && !written.operands.empty())
     fail(written.location, "this question is about no nodes");

@@ -51,7 +51,7 @@ std::optional<Network> read_foreign_module(const ModulePath& module, const Sourc
   try {
     Report own;
     std::optional<Network> network;
-    if (format.read != nullptr) network = format.read(source, own);
+    if (format.read != nullptr) network = format.read(source, {}, own);
     if (format.read == nullptr) parse_file(*source, own);
     for (Diagnostic& warning : own.conclude()) {
       if (network) report.add(std::move(warning));

@@ -4,7 +4,9 @@
 #include <filesystem>
 
 #include "compiler/front/formats/bif.h"
+#include "compiler/front/formats/dimacs.h"
 #include "compiler/front/formats/net.h"
+#include "compiler/front/formats/open_psa.h"
 #include "compiler/front/formats/pomdp.h"
 #include "compiler/front/formats/qbn_writer.h"
 #include "compiler/front/formats/uai.h"
@@ -22,19 +24,32 @@ Network read_either_bif(const SourcePtr& source, Report& report) {
                                                                   : read_bif(source, report);
 }
 
+/// For a format that has no params.
+template <Network (*read)(const SourcePtr&, Report&)>
+Network plain(const SourcePtr& source, std::span<const std::string> definitions, Report& report) {
+  if (!definitions.empty()) wrong_call("-D replaces a param, and {} has none", source->name);
+  return read(source, report);
+}
+
+Network read_either_xml(const SourcePtr& source, std::span<const std::string> definitions, Report& report) {
+  return (is_open_psa(*source) ? read_open_psa : plain<read_xmlbif>)(source, definitions, report);
+}
+
 constexpr auto formats = std::to_array<ModelFormat>({
     {".qbn", nullptr, write_qbn},
     {".dbn", nullptr, write_dbn},
-    {".bif", read_either_bif, write_bif},
-    {".net", read_net, write_net},
-    {".oobn", read_net, nullptr},
-    {".xdsl", read_xdsl, write_xdsl},
-    {".xmlbif", read_xmlbif, write_xmlbif},
-    {".bifxml", read_xmlbif, write_xmlbif},
-    {".xbif", read_xmlbif, write_xmlbif},
-    {".xml", read_xmlbif, write_xmlbif},
-    {".uai", read_uai, write_uai},
-    {".pomdp", read_pomdp, nullptr},
+    {".bif", plain<read_either_bif>, write_bif},
+    {".net", plain<read_net>, write_net},
+    {".oobn", plain<read_net>, nullptr},
+    {".xdsl", plain<read_xdsl>, write_xdsl},
+    {".xmlbif", plain<read_xmlbif>, write_xmlbif},
+    {".bifxml", plain<read_xmlbif>, write_xmlbif},
+    {".xbif", plain<read_xmlbif>, write_xmlbif},
+    {".xml", read_either_xml, write_xmlbif},
+    {".uai", plain<read_uai>, write_uai},
+    {".cnf", plain<read_dimacs>, write_dimacs},
+    {".dimacs", plain<read_dimacs>, write_dimacs},
+    {".pomdp", plain<read_pomdp>, nullptr},
 });
 
 std::string extension_of(const std::string& path) {

@@ -8,7 +8,7 @@ namespace qbn {
 struct ModelFormat {
   std::string_view extension;
   /// Null for the language itself.
-  Network (*read)(const SourcePtr&, Report&);
+  Network (*read)(const SourcePtr&, std::span<const std::string> definitions, Report&);
   std::string (*write)(const Network&);
 };
 

@@ -30,6 +30,8 @@ DomainPtr domain_of(std::vector<std::string> states, std::span<const Location> p
   return domain;
 }
 
+DomainPtr truth_domain() { return std::make_shared<const Domain>(std::vector<std::string>{"false", "true"}); }
+
 Scanner::Scanner(const Source& source, const Syntax& syntax) : source_(source), text_(source.text), syntax_(syntax) {
   std::fill_n(kinds_.begin(), ' ' + 1, Kind::Space);
   kinds_[0] = Kind::Punctuation;

@@ -72,7 +72,7 @@ struct Request {
   std::optional<std::uint64_t> samples;
   std::optional<std::uint64_t> cycles;
   std::optional<std::uint64_t> limit;  ///< On solutions.
-  std::uint64_t top = 1;
+  std::optional<std::uint64_t> top;    ///< 1 best assignment, or 10 causes, unless it is set.
   std::uint64_t trials = 100;
   std::string until;  ///< A condition that ends a trial.
   std::uint64_t seed = 0;

@@ -2,38 +2,23 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <functional>
 #include <optional>
 #include <unordered_map>
 #include <utility>
 
 #include "compiler/infer/circuit/components.h"
-#include "runtime/interrupt.h"
 
 namespace qbn::circuit {
 namespace {
 
-struct Stopped {};
-
-/// A stretch of the whole search, which goes from 0 to 1.
-struct Share {
-  double start = 0;
-  double length = 1;
-
-  [[nodiscard]] Share part(double before, double own, double all) const {
-    return {start + length * before / all, length * own / all};
-  }
-};
-
 class Search {
  public:
-  Search(const FactorGraph& graph, const Roles& roles, const std::vector<std::uint32_t>& depths,
-         const MayGoOn& may_go_on)
+  Search(const FactorGraph& graph, const Roles& roles, const std::vector<std::uint32_t>& depths, Meter& meter)
       : graph_(graph),
         roles_(roles),
         depths_(depths),
-        may_go_on_(may_go_on),
+        meter_(meter),
         state_(graph),
         splitter_(graph, state_, roles.weighted),
         circuit_(graph, roles) {}
@@ -44,14 +29,9 @@ class Search {
   }
 
  private:
-  [[nodiscard]] double work() const { return static_cast<double>(state_.work + splitter_.work); }
-
   void check_budget(double share_done) {
-    constexpr double between_checks = 1e5;
-    if (work() <= next_check_) return;
-    next_check_ = work() + between_checks;
-    runtime::poll();
-    if (!may_go_on_({work(), circuit_.bytes(), share_done})) throw Stopped{};
+    const auto work = static_cast<double>(state_.work + splitter_.work);
+    meter_.add(work - std::exchange(metered_, work), circuit_.bytes(), share_done);
   }
 
   /// Drops each state that propagation alone refutes. Going upwards, one pass carries what the
@@ -97,12 +77,7 @@ class Search {
       cell = cell * graph_.sizes[variable] + state_.first(variable);
     }
     const auto [entry, is_new] = weights_.try_emplace(cell * graph_.factors.size() + index);
-    if (is_new) {
-      const std::size_t states = factor.learnt.empty() ? 1 : graph_.sizes[factor.scope.back()];
-      const std::int32_t row = factor.learnt.empty() ? -1 : factor.learnt[cell / states];
-      const std::int32_t place = row < 0 ? -1 : row + static_cast<std::int32_t>(cell % states);
-      entry->second = circuit_.add_weight({std::log(factor.weights[cell]), place, NodeId(factor.origin.index)});
-    }
+    if (is_new) entry->second = circuit_.add_weight(graph_, index, cell);
     stack_.push_back(entry->second);
   }
 
@@ -140,9 +115,8 @@ class Search {
 
   GateId solve(Component component, std::size_t depth, Share share) {
     if (const std::optional<GateId> known = cache_.find(component.signature)) return *known;
-    constexpr std::size_t deepest = 10'000;
     check_budget(share.start);
-    if (depth == deepest) throw Stopped{};
+    if (depth == deepest_search) throw Stopped{};
     const auto members = std::span(splitter_.variables)
                              .subspan(component.first_variable, component.end_variable - component.first_variable);
     const Variable variable = std::ranges::min(
@@ -161,33 +135,28 @@ class Search {
       if (stack_.emplace_back(gate) != Circuit::never && one_is_enough) break;
     }
     const GateId gate = close(is_outer ? Circuit::Or : Circuit::InnerOr, first);
-    constexpr double cache_bytes = 1.5e9;
-    cache_.add(component.signature, gate, cache_bytes);
+    cache_.add(component.signature, gate);
     return gate;
   }
 
   const FactorGraph& graph_;
   const Roles& roles_;
   const std::vector<std::uint32_t>& depths_;
-  const MayGoOn& may_go_on_;
+  Meter& meter_;
   Propagator state_;
   Splitter splitter_;
   Circuit circuit_;
   ComponentCache cache_;
   std::unordered_map<std::uint64_t, GateId> weights_;
   std::vector<GateId> stack_;
-  double next_check_ = 0;
+  double metered_ = 0;
 };
 
 }  // namespace
 
-std::optional<Circuit> compile_by_search(const FactorGraph& graph, const Roles& roles,
-                                         const std::vector<std::uint32_t>& depths, const MayGoOn& may_go_on) {
-  try {
-    return Search(graph, roles, depths, may_go_on).run();
-  } catch (const Stopped&) {
-    return std::nullopt;
-  }
+Circuit compile_by_search(const FactorGraph& graph, const Roles& roles, const std::vector<std::uint32_t>& depths,
+                          Meter& meter) {
+  return Search(graph, roles, depths, meter).run();
 }
 
 }  // namespace qbn::circuit

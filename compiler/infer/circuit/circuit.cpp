@@ -1,6 +1,7 @@
 #include "compiler/infer/circuit/circuit.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 namespace qbn::circuit {
@@ -27,7 +28,12 @@ GateId Circuit::append(Kind kind, std::span<const GateId> own) {
   return size() - 1;
 }
 
-GateId Circuit::add_weight(Weight weight) {
+GateId Circuit::add_weight(const FactorGraph& graph, std::size_t factor, std::size_t cell) {
+  const Factor& own = graph.factors[factor];
+  const std::size_t states = own.learnt.empty() ? 1 : graph.sizes[own.scope.back()];
+  const std::int32_t row = own.learnt.empty() ? -1 : own.learnt[cell / states];
+  Weight weight{std::log(own.weights[cell]), row < 0 ? -1 : row + static_cast<std::int32_t>(cell % states),
+                NodeId(own.origin.index)};
   if (weight.logarithm == 0 && weight.place < 0) return always;
   weight.gate = append(Leaf, {});
   return weights.emplace_back(weight).gate;

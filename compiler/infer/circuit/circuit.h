@@ -37,7 +37,7 @@ class Circuit {
     NodeId node;         ///< Whose cell it is, if it is being learnt.
     GateId gate = always;
   };
-  GateId add_weight(Weight weight);
+  GateId add_weight(const FactorGraph& graph, std::size_t factor, std::size_t cell);
   /// Simplifies, and so may give a child or a constant. It reorders `children`.
   GateId add(Kind kind, std::span<GateId> children);
 

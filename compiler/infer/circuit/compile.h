@@ -1,10 +1,13 @@
-// From a network to its circuit: by search, or by elimination where search is slow and the network narrow.
+// From a network to its circuit. There are four ways, and none can tell beforehand what it will cost, so those that
+// suit the network take turns: search on its own nodes, elimination where it is narrow, a decision diagram where it is
+// gates on independent events, and search on clauses.
 #pragma once
 
 #include <limits>
 #include <optional>
 
 #include "compiler/infer/circuit/circuit.h"
+#include "compiler/infer/circuit/effort.h"
 
 namespace qbn::circuit {
 
@@ -14,10 +17,9 @@ struct Order {
   bool weighted = false;
   /// Whether nodes that neither these nor any evidence depend on may be left out.
   bool drops_barren = false;
+  /// Whether shown nodes that the others determine may be left without leaves.
+  bool may_hide = false;
 };
-
-/// Roughly, on one core.
-constexpr double work_per_second = 1e8;
 
 struct Budget {
   double memory;
@@ -31,6 +33,7 @@ struct Budget {
 struct Compiled {
   std::optional<Circuit> circuit;  ///< Nothing if the budget ran out.
   std::string_view method;
+  bool has_hidden = false;
 };
 
 Compiled compile(const Network& network, const Order& order, const Budget& budget);

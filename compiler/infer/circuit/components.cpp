@@ -107,7 +107,7 @@ void Splitter::split(Component parent) {
 
 std::size_t ComponentCache::place(Signature signature) const {
   std::size_t at = signature.low & (entries_.size() - 1);
-  while (entries_[at].gate >= 0 && entries_[at].signature != signature) at = (at + 1) & (entries_.size() - 1);
+  while (entries_[at].gate != empty && entries_[at].signature != signature) at = (at + 1) & (entries_.size() - 1);
   return at;
 }
 
@@ -116,14 +116,20 @@ std::optional<GateId> ComponentCache::find(Signature signature) const {
   return gate < 0 ? std::nullopt : std::optional(gate);
 }
 
-void ComponentCache::add(Signature signature, GateId gate, double most_bytes) {
-  entries_[place(signature)] = {signature, gate};
+void ComponentCache::forget(Signature signature) {
+  GateId& gate = entries_[place(signature)].gate;
+  if (gate != empty) gate = forgotten;
+}
+
+void ComponentCache::add(Signature signature, GateId gate) {
+  constexpr double most_bytes = 1.5e9;
+  if (std::exchange(entries_[place(signature)], {signature, gate}).gate != empty) return;
   if (3 * ++count_ < 2 * entries_.size()) return;
   const bool grows = 3.0 * sizeof(Entry) * static_cast<double>(entries_.size()) < most_bytes;
   const std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(entries_.size() * (grows ? 2 : 1)));
-  if (!grows) count_ = 0;
+  count_ = 0;
   for (const Entry& entry : old) {
-    if (grows && entry.gate >= 0) entries_[place(entry.signature)] = entry;
+    if (grows && entry.gate >= 0) entries_[place(entry.signature)] = entry, ++count_;
   }
 }
 

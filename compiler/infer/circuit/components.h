@@ -59,13 +59,16 @@ class Splitter {
 class ComponentCache {
  public:
   [[nodiscard]] std::optional<GateId> find(Signature signature) const;
-  /// When it has filled `most_bytes`, it starts afresh.
-  void add(Signature signature, GateId gate, double most_bytes);
+  /// When it is very large, it starts afresh.
+  void add(Signature signature, GateId gate);
+  void forget(Signature signature);
 
  private:
+  static constexpr GateId empty = -1;
+  static constexpr GateId forgotten = -2;
   struct Entry {
     Signature signature;
-    GateId gate = -1;
+    GateId gate = empty;
   };
   [[nodiscard]] std::size_t place(Signature signature) const;
 

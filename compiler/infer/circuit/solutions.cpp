@@ -118,7 +118,7 @@ void draw_solutions(const Circuit& circuit, std::span<const NodeId> targets, Row
   const std::vector<Count> counts = evaluate<Count>(circuit, row, true);
   if (counts[circuit.root] == 0) return;
   std::mt19937_64 random(key);
-  std::vector<State> states(circuit.sizes.size());
+  std::vector<State> states(circuit.sizes.size(), unobserved);
   std::vector<State> chosen(targets.size());
   const auto choose = [&](GateId gate) {
     Count rank = random_below(counts[gate], random);

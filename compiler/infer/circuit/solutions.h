@@ -17,7 +17,8 @@ using Visit = std::function<bool(std::span<const State>)>;
 Count count_solutions(const Circuit& circuit, Row row = {});
 /// It meets no dead end, so the time between two solutions is bounded.
 void list_solutions(const Circuit& circuit, std::span<const NodeId> targets, Row row, const Visit& visit);
-/// Each solution is exactly as likely as any other. It draws none if there are none.
+/// Each solution is exactly as likely as any other. It draws none if there are none. A hidden target is
+/// `unobserved`.
 void draw_solutions(const Circuit& circuit, std::span<const NodeId> targets, Row row, std::uint64_t key,
                     const Visit& visit);
 

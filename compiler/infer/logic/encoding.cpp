@@ -29,7 +29,7 @@ class Encoder {
     bits.resize(graph_.sizes[variable]);
     for (State state = 1; state < graph_.sizes[variable]; ++state) bits[state] = sink_.free_bit(variable, state);
     const std::span others = std::span(bits).subspan(1);
-    if (others.size() > 1) sink_.require({{sink_.at_most_one(others)}}, std::nullopt);
+    if (others.size() > 1) sink_.require_at_most_one(others, std::nullopt);
     bits[0] = -any_of(others);
     return bits;
   }
@@ -56,9 +56,9 @@ class Encoder {
   void add(const Logic& logic, bool separates_rules) {
     std::vector<Bit> inputs;
     for (const Literal input : logic.inputs) inputs.push_back(bit_of(input));
-    const Bit holds = logic.at_most_one ? sink_.at_most_one(inputs) : any_of(inputs);
     const BitSink::Rule rule{logic.origin};
-    if (!logic.output) return sink_.require({{holds}}, rule);
+    if (!logic.output) return logic.at_most_one ? sink_.require_at_most_one(inputs, rule) : sink_.require(inputs, rule);
+    const Bit holds = logic.at_most_one ? sink_.at_most_one(inputs) : any_of(inputs);
     if (!separates_rules || is_helper(logic.output->variable)) {
       bits_[logic.output->variable] =
           logic.output->states == 1 ? std::vector{holds, -holds} : std::vector{-holds, holds};
@@ -103,6 +103,41 @@ class Encoder {
 };
 
 }  // namespace
+
+Bit ClauseSink::always() {
+  if (always_ == 0) require({{always_ = ++count}}, std::nullopt);
+  return always_;
+}
+
+Bit ClauseSink::any_of(std::span<const Bit> bits) {
+  const Bit result = ++count;
+  std::vector<Bit> some{-result};
+  for (const Bit bit : bits) require({{-some.emplace_back(bit), result}}, std::nullopt);
+  require(some, std::nullopt);
+  return result;
+}
+
+Bit ClauseSink::at_most_one(std::span<const Bit> bits) {
+  if (bits.size() < 2) return always();
+  std::vector<Bit> repeats;
+  Bit seen = bits[0];
+  for (std::size_t i = 1; i < bits.size(); ++i) {
+    repeats.push_back(-any_of({{-seen, -bits[i]}}));
+    if (i + 1 < bits.size()) seen = any_of({{seen, bits[i]}});
+  }
+  return -any_of(repeats);
+}
+
+// Each pair of a few bits is forbidden. Then one bit stands for those among the next few.
+void ClauseSink::require_at_most_one(std::span<const Bit> bits, std::optional<Rule> rule) {
+  constexpr std::size_t few = 8;
+  std::vector<Bit> group;
+  for (const Bit bit : bits) {
+    if (group.size() == few) group = {any_of(group)};
+    for (const Bit other : group) require({{-other, -bit}}, rule);
+    group.push_back(bit);
+  }
+}
 
 StateBits encode(const FactorGraph& graph, BitSink& sink, bool separates_rules) {
   return Encoder(graph, sink).run(separates_rules);

@@ -32,6 +32,24 @@ class BitSink {
   };
   /// Some bit must hold. There is no Rule where that only defines a variable's bits or a helper.
   virtual void require(std::span<const Bit> clause, std::optional<Rule> rule) = 0;
+  virtual void require_at_most_one(std::span<const Bit> bits, std::optional<Rule> rule) {
+    require({{at_most_one(bits)}}, rule);
+  }
+};
+
+/// Spells gates out as clauses (Tseitin).
+class ClauseSink : public BitSink {
+ public:
+  Bit count = 0;
+
+  Bit always() override;
+  Bit free_bit(Variable /*variable*/, State /*state*/) override { return ++count; }
+  Bit any_of(std::span<const Bit> bits) override;
+  Bit at_most_one(std::span<const Bit> bits) override;
+  void require_at_most_one(std::span<const Bit> bits, std::optional<Rule> rule) override;
+
+ private:
+  Bit always_ = 0;
 };
 
 /// By variable and state; empty for a variable that nothing mentions.

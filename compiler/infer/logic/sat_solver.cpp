@@ -13,46 +13,22 @@
 
 namespace qbn {
 
-class SatSolver::Clauses final : public BitSink, CaDiCaL::Terminator {
+class SatSolver::Clauses final : public ClauseSink, CaDiCaL::Terminator {
  public:
   explicit Clauses(Guard guard) : guard_(std::move(guard)) {
     sat.set("quiet", 1);
     // Those trial assignments would ignore the phases that steer it.
     sat.set("lucky", 0);
     if (runtime::Interrupt::current() != nullptr) sat.connect_terminator(this);
-    add({fresh()});
   }
 
   CaDiCaL::Solver sat;
   std::map<Rule, Bit> keys;
-  Bit count = 0;
-
-  Bit always() override { return 1; }
-  Bit free_bit(Variable /*variable*/, State /*state*/) override { return fresh(); }
-
-  Bit any_of(std::span<const Bit> bits) override {
-    const Bit result = fresh();
-    for (const Bit bit : bits) add({-bit, result});
-    sat.add(-result);
-    require(bits, std::nullopt);
-    return result;
-  }
-
-  Bit at_most_one(std::span<const Bit> bits) override {
-    if (bits.size() < 2) return always();
-    std::vector<Bit> repeats;
-    Bit seen = bits[0];
-    for (std::size_t i = 1; i < bits.size(); ++i) {
-      repeats.push_back(-any_of({{-seen, -bits[i]}}));
-      if (i + 1 < bits.size()) seen = any_of({{seen, bits[i]}});
-    }
-    return -any_of(repeats);
-  }
 
   void require(std::span<const Bit> clause, std::optional<Rule> rule) override {
     if (const std::optional<Rule> key = rule && guard_ ? guard_(*rule) : std::nullopt) {
       Bit& bit = keys[*key];
-      sat.add(bit != 0 ? -bit : -(bit = fresh()));
+      sat.add(bit != 0 ? -bit : -(bit = ++count));
     }
     for (const Bit bit : clause) sat.add(bit);
     sat.add(0);
@@ -60,8 +36,6 @@ class SatSolver::Clauses final : public BitSink, CaDiCaL::Terminator {
 
  private:
   bool terminate() override { return runtime::should_stop(); }
-  Bit fresh() { return ++count; }
-  void add(std::initializer_list<Bit> clause) { require(clause, std::nullopt); }
 
   Guard guard_;
 };
@@ -71,7 +45,28 @@ SatSolver::SatSolver(const FactorGraph& graph, const Guard& guard)
   clauses_->sat.reserve(clauses_->count);
 }
 
+SatSolver::SatSolver(Bit bits) : clauses_(std::make_unique<Clauses>(nullptr)) {
+  // Every bit will be asked about, and so would have to be brought back.
+  clauses_->sat.set("elim", 0);
+  clauses_->sat.reserve(clauses_->count = bits);
+}
+
 SatSolver::~SatSolver() = default;
+
+Bit SatSolver::add_bit() { return ++clauses_->count; }
+void SatSolver::require(std::span<const Bit> clause) { clauses_->require(clause, std::nullopt); }
+void SatSolver::assume(Bit bit) { clauses_->sat.assume(bit); }
+void SatSolver::prefer(Bit bit) { clauses_->sat.phase(bit); }
+bool SatSolver::holds(Bit bit) { return (clauses_->sat.val(std::abs(bit)) > 0) == (bit > 0); }
+bool SatSolver::was_needed(Bit assumed) { return clauses_->sat.failed(assumed); }
+
+void SatSolver::complete(std::span<const NodeId> nodes, std::span<State> states) {
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (states[i] != unobserved) assume(bits_[nodes[i]][states[i]]);
+  }
+  is_possible();
+  for (std::size_t i = 0; i < nodes.size(); ++i) states[i] = state_of(static_cast<Variable>(nodes[i]));
+}
 
 std::optional<bool> SatSolver::is_possible(int dead_ends) {
   clauses_->sat.limit("conflicts", dead_ends);
@@ -92,9 +87,7 @@ std::optional<bool> SatSolver::solve_within(std::optional<std::uint64_t>& effort
 
 State SatSolver::state_of(Variable variable) {
   const std::vector<Bit>& bits = bits_[variable];
-  const auto holds =
-      std::ranges::find_if(bits, [&](Bit bit) { return (clauses_->sat.val(std::abs(bit)) > 0) == (bit > 0); });
-  return static_cast<State>(holds - bits.begin());
+  return static_cast<State>(std::ranges::find_if(bits, [&](Bit bit) { return holds(bit); }) - bits.begin());
 }
 
 std::optional<std::vector<State>> SatSolver::solution() {

@@ -14,14 +14,28 @@ class SatSolver {
   using Guard = std::function<std::optional<BitSink::Rule>(BitSink::Rule)>;
 
   explicit SatSolver(const FactorGraph& graph, const Guard& guard = nullptr);
+  /// With no graph, and no clauses yet.
+  explicit SatSolver(Bit bits);
   SatSolver(const SatSolver&) = delete;
   SatSolver& operator=(const SatSolver&) = delete;
   ~SatSolver();
+
+  Bit add_bit();
+  void require(std::span<const Bit> clause);
+  /// For the next search alone.
+  void assume(Bit bit);
+  void prefer(Bit bit);
+  /// In the solution that was just found.
+  bool holds(Bit bit);
+  /// To show that there is none.
+  bool was_needed(Bit assumed);
 
   /// Nothing if so many dead ends leave it open; a negative number sets no limit.
   std::optional<bool> is_possible(int dead_ends = -1);
   /// A state for every variable.
   std::optional<std::vector<State>> solution();
+  /// Fills in the `unobserved` states of some nodes. The others are those of some solution.
+  void complete(std::span<const NodeId> nodes, std::span<State> states);
   /// Near a random assignment, which is far from uniform.
   std::optional<std::vector<State>> random_solution(std::uint64_t key);
 

@@ -4,6 +4,7 @@
 #include "compiler/infer/temporal/noise.h"
 #include "compiler/infer/temporal/parts.h"
 #include "compiler/infer/temporal/stepwise.h"
+#include "compiler/ir/dynamics.h"
 #include "compiler/ir/findings.h"
 #include "compiler/ir/probabilities.h"
 #include "compiler/ir/rows.h"
@@ -57,18 +58,15 @@ GroupFilter::GroupFilter(const Series& series, const std::vector<std::vector<Nod
     sizes_.push_back(static_cast<std::size_t>(combinations(series.network, group)));
   for (std::size_t index = 0; index < slices_.size(); ++index) {
     auto& [network, options, firsts] = slices_.at(index);
-    const Network& given = slice_of(series.network, index);
-    network = {given.nodes, given.order, given.observations, given.potentials};
+    network = copy_slice(series.network, index);
     options = {.goal = Goal::Marginals, .targets = series.targets, .memory = series.memory, .kernels = kernels};
-    for (std::vector<NodeId> group : groups) {
+    for (const std::vector<NodeId>& group : groups) {
       const NodeId whole = group.size() == 1 ? group[0] : add_combination(network, group);
       if (std::ranges::count(options.targets, whole) == 0) options.targets.push_back(whole);
       std::size_t& first = firsts.emplace_back();
       for (auto target = options.targets.begin(); *target != whole; ++target) first += network.nodes[*target].states();
       if (index == 0) continue;
-      for (NodeId& node : group) node = NodeId(node + series.network.nodes.size());
-      cut_loose(network, group);
-      network.potentials.push_back({std::move(group)});
+      cut_loose(network, network.potentials.emplace_back(Potential{one_step_earlier(series.network, group)}).scope);
     }
   }
 }

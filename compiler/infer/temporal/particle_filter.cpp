@@ -6,6 +6,7 @@
 #include "compiler/infer/sampling/audit.h"
 #include "compiler/infer/temporal/noise.h"
 #include "compiler/infer/temporal/stepwise.h"
+#include "compiler/ir/dynamics.h"
 #include "compiler/support/stopwatch.h"
 #include "runtime/random.h"
 
@@ -23,14 +24,12 @@ class ParticleFilter final : public Stepwise {
         targets_(series.targets),
         drawn_(network_.dynamics.front().interface()),
         width_(drawn_.size()) {
-    std::vector<NodeId> earlier = drawn_;
-    for (NodeId& node : earlier) node = NodeId(node + network_.nodes.size());
+    const std::vector<NodeId> earlier = one_step_earlier(network_, drawn_);
     drawn_.insert(drawn_.end(), targets_.begin(), targets_.end());
     const auto kernels = elimination::kernels_for(plan.engine);
     for (std::size_t index = 0; index < slices_.size(); ++index) {
       Slice& slice = slices_.at(index);
-      const Network& given = slice_of(network_, index);
-      slice.network = {given.nodes, given.order, given.observations, given.potentials};
+      slice.network = copy_slice(network_, index);
       Solver::Options options{.seed = runtime::derive_key(plan.seed, index),
                               .memory = series.memory / 4,
                               .columns = series.columns,

@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "compiler/ir/dynamics.h"
 #include "compiler/ir/rows.h"
 
 namespace qbn::temporal {
@@ -20,8 +21,7 @@ std::vector<bool> relevant_in(const Network& network, std::size_t slice, std::sp
 /// An output that nobody looks at would only tie together the parts that feed it, so it is left out.
 FactorGraph lower_slice(const Network& network, std::size_t slice, std::span<const NodeId> wanted) {
   const std::vector<bool> relevant = relevant_in(network, slice, wanted);
-  const Network& whole = slice_of(network, slice);
-  Network own{whole.nodes, whole.order, whole.observations, whole.potentials};
+  Network own = copy_slice(network, slice);
   std::erase_if(own.order, [&](NodeId node) { return !relevant[node]; });
   for (const NodeId node : own.order) spell_out(own.nodes[node]);
   return lower_to_factors(own, Reading::Probabilities);

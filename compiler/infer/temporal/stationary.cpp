@@ -7,6 +7,7 @@
 #include "compiler/infer/temporal/branching.h"
 #include "compiler/infer/temporal/parts.h"
 #include "compiler/infer/temporal/stepwise.h"
+#include "compiler/ir/dynamics.h"
 #include "compiler/support/limits.h"
 #include "compiler/support/text.h"
 
@@ -51,8 +52,7 @@ class Chain {
     };
     Branching first(network, group, {});
     list(first, start_);
-    std::vector<NodeId> earlier = group;
-    for (NodeId& node : earlier) node = NodeId(node + network.nodes.size());
+    const std::vector<NodeId> earlier = one_step_earlier(network, group);
     Branching later(slice_of(network, 1), group, {});
     for_each_combination(slice_of(network, 1), earlier, assignment, [&] { list(later, rows_.emplace_back()); });
     moves_.resize(rows_.size());
