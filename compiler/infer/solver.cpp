@@ -20,6 +20,14 @@ Task task_for(const Network& network, const Solver::Options& options) {
   return task;
 }
 
+/// Whether every number other than 0 and 1 is on a single variable.
+bool has_only_gates(const FactorGraph& graph) {
+  return std::ranges::all_of(graph.factors, [](const Factor& factor) {
+    return factor.scope.size() < 2 ||
+           std::ranges::all_of(factor.weights, [](double weight) { return weight == 0 || weight == 1; });
+  });
+}
+
 std::vector<elimination::Column> columns_of(std::span<const NodeId> nodes, bool with_blanks) {
   std::vector<elimination::Column> columns;
   for (const NodeId node : nodes) columns.push_back({static_cast<Variable>(node), with_blanks});
@@ -72,10 +80,18 @@ std::unique_ptr<circuit::WeightedCircuit> Solver::race(const Network& network, s
   const double setting_up = 2 * elimination::planning_seconds(task_.graph) * circuit::work_per_second;
   // A gate costs about ten cells, so zeros must rule out nine tenths at least.
   const double at_least = estimate.sparsity.density * std::min(estimate.seconds, 1e9) * circuit::work_per_second;
-  if (estimate.sparsity.density > 0.1 || work < std::max({setting_up, at_least, 4 * spent})) return nullptr;
-  spent = work;
-  auto found = circuit::WeightedCircuit::compile(network, task_, columns,
-                                                 {task_.memory, work, is_final ? std::min(rival / 2, 15 * most) : 0});
+  const bool may_search = estimate.sparsity.density <= 0.1 && work >= std::max({setting_up, at_least, 4 * spent});
+  // A decision diagram owes nothing to zeros, and mostly wins where elimination is slow.
+  const double diagram_work = has_only_gates(task_.graph)
+                                  ? std::min({rival / (is_final ? 2 : 10), in_time / 4, (is_final ? 15 : 1) * most})
+                                  : 0;
+  const bool may_build = diagram_work > std::max(setting_up / 4, 4 * spent);
+  if (!may_search && !may_build) return nullptr;
+  spent = may_search ? work : diagram_work;
+  auto found =
+      circuit::WeightedCircuit::compile(network, task_, columns,
+                                        {task_.memory, may_search ? work : 0,
+                                         is_final ? std::min(rival / 2, 15 * most) : 0, may_build ? diagram_work : 0});
   // A better order seldom saves more than this.
   const double doubt = is_final ? 1 : 10;
   return found && doubt * found->seconds(rows > 1) < estimate.seconds ? std::move(found) : nullptr;

@@ -43,6 +43,10 @@ class Race {
         std::ranges::any_of(graph_.logic, [](const Logic& logic) { return logic.output.has_value(); });
     const bool has_tables =
         std::ranges::any_of(graph_.factors, [](const Factor& factor) { return factor.scope.size() > 1; });
+    allowed_ = budget_.diagram_work;
+    if (allowed_ > 0 && by_diagram(unlimited) && found_.circuit) return std::move(found_);
+    if (budget_.work == 0) return {};
+    std::tie(allowed_, spent_, is_over_) = std::tuple(budget_.work, 0, false);
     if (getenv("WAY")) {
       const std::string way = getenv("WAY");
       way == "c"   ? by_clauses(unlimited)
@@ -56,7 +60,6 @@ class Race {
     }
     // Finding out whether elimination would do is itself costly, so search has the first try.
     const double first_try = std::max(std::min(2e7, budget_.work), 5000 * variables);
-    if (order_.weighted && by_diagram(std::isfinite(budget_.work) ? unlimited : first_try)) return std::move(found_);
     // Then the others get a turn whenever it has done four times as much. With only bits they will mostly win.
     double next_turn = first_try;
     by_search(unlimited, [&](double work) {
@@ -79,7 +82,7 @@ class Race {
     Meter meter([&](Effort effort) {
       spent_ += effort.work - std::exchange(counted, effort.work);
       is_over_ = (budget_.rival && budget_.rival(spent_)) ||
-                 spent_ > std::max(budget_.work, effort.share_done * budget_.promising_work);
+                 spent_ > std::max(allowed_, effort.share_done * budget_.promising_work);
       return !is_over_ && effort.work <= most && effort.bytes <= budget_.memory && (!between || between(effort.work));
     });
     try {
@@ -132,6 +135,7 @@ class Race {
   Roles roles_;
   std::optional<clauses::Compiler> clauses_;
   Compiled found_;
+  double allowed_ = 0;
   double spent_ = 0;
   bool is_over_ = false;
   bool has_eliminated_ = false;

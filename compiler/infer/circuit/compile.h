@@ -26,6 +26,8 @@ struct Budget {
   double work = std::numeric_limits<double>::infinity();
   /// It goes on past `work` for as long as it looks set to finish within this.
   double promising_work = 0;
+  /// What a decision diagram may take besides. With weights, the other ways have no turn unless there is `work`.
+  double diagram_work = 0;
   /// Now and then it hears of the work so far, and returns true if it has made the circuit needless.
   std::function<bool(double)> rival;
 };

@@ -38,6 +38,24 @@ class Meter {
     if (!may_go_on_({work, bytes, share_done})) throw Stopped{};
   }
 
+  /// Runs a part of the work, which may take that much. False if it was stopped for that alone.
+  bool allows(double most, const std::function<void(Meter&)>& part, double bytes_elsewhere = 0) {
+    bool is_over = false;
+    const double start = work;
+    Meter own([&](Effort done) {
+      add(start + done.work - work, bytes_elsewhere + done.bytes, done.share_done);
+      is_over = done.work > most;
+      return !is_over;
+    });
+    try {
+      part(own);
+    } catch (const Stopped&) {
+      if (!is_over) throw;
+    }
+    work = start + own.work;
+    return !is_over;
+  }
+
   double work = 0;
 
  private:

@@ -28,17 +28,10 @@ Circuit Compiler::run(circuit::Meter& meter) {
       fprintf(stderr, "round %d clock %.3f work %.3f width %zu\n", rounds_, clock() * 1e-6, meter.work * 1e-8,
               tree_->width);
     if (rounds_ >= knob("LAST", last_round)) return search(formula_, *tree_, meter);
-    bool is_over = false;
-    circuit::Meter own([&, start = meter.work](circuit::Effort done) {
-      meter.add(start + done.work - meter.work, done.bytes, done.share_done);
-      is_over = done.work > knob("SE", 5) * effort;
-      return !is_over;
-    });
-    try {
-      return search(formula_, *tree_, own);
-    } catch (const circuit::Stopped&) {
-      if (!is_over) throw;
-    }
+    std::optional<Circuit> found;
+    meter.allows(knob("SE", 5) * effort,
+                 [&, &tree = *tree_](circuit::Meter& own) { found = search(formula_, tree, own); });
+    if (found) return std::move(*found);
     tree_.reset();
   }
 }

@@ -17,6 +17,19 @@ struct Vertex {
 };
 constexpr std::uint32_t bottom = ~0U;
 
+/// Tables are read at random, so with small pages most reads would miss the processor's cache of addresses too.
+template <class T>
+struct HugeAllocator : std::allocator<T> {
+  HugeAllocator() = default;
+  template <class U>
+  explicit HugeAllocator(const HugeAllocator<U>& /*other*/) {}
+  T* allocate(std::size_t count) {
+    T* start = std::allocator<T>::allocate(count);
+    runtime::prefer_huge_pages(start, count * sizeof(T));
+    return start;
+  }
+};
+
 /// Holds each vertex once, and remembers some results of one operation on pairs of edges.
 class Vertices {
  public:
@@ -39,14 +52,22 @@ class Vertices {
   void keep_only(std::span<Edge> roots);
 
  private:
-  static std::uint64_t hash(Edge a, Edge b, std::uint32_t c) {
+  static std::uint32_t hash(Edge a, Edge b, std::uint32_t c) {
     return ((std::uint64_t{a} * 0x9e3779b97f4a7c15U + b) * 0xbf58476d1ce4e5b9U + c) * 0x94d049bb133111ebU >> 32U;
   }
+  static std::uint32_t hash(Vertex vertex) { return hash(vertex.low, vertex.high, vertex.level); }
   void rehash();
 
-  runtime::AlignedVector<Vertex> all_{{bottom, yes, yes}};
-  runtime::AlignedVector<std::uint32_t> slots_ = runtime::AlignedVector<std::uint32_t>(16);
-  runtime::AlignedVector<Result> results_ = runtime::AlignedVector<Result>(8);
+  void insert(std::uint32_t vertex);
+
+  template <class T>
+  using Table = std::vector<T, HugeAllocator<T>>;
+  Table<Vertex> all_{{bottom, yes, yes}};
+  /// A vertex's number, below the bits of its hash that there is room for. Those spare most reads of other vertices.
+  Table<std::uint32_t> slots_ = Table<std::uint32_t>(16);
+  /// The vertices from here on are not in the slots yet. Their places are being fetched meanwhile.
+  std::uint32_t waiting_ = 1;
+  Table<Result> results_ = Table<Result>(8);
 };
 
 class Bdd {

@@ -41,39 +41,26 @@ Part part_of(const Modules& all, std::uint32_t top, std::span<const std::uint32_
   return part;
 }
 
-enum Rule : std::uint8_t { AsWritten, LightFirst, HeavyFirst, SharedFirst, GatesFirst, R5, R6, R7, Rules };
+/// Which input of a gate a walk takes first.
+enum Rule : std::uint8_t { Deepest, GatesAsWritten, MostShared, Shallowest };
 
 /// The inputs, in the order in which a walk from the top meets them.
 std::vector<std::uint32_t> order_of(const Part& part, Rule rule) {
-  std::vector<double> weights(part.gates.size(), 1);
-  std::vector<double> readers(part.gates.size());
-  std::vector<double> depth(part.gates.size());
+  std::vector<int> readers(part.gates.size());
+  std::vector<int> depths(part.gates.size());
   for (std::size_t gate = part.origins.size(); gate < part.gates.size(); ++gate) {
-    for (const Edge input : part.gates[gate].inputs)
-      weights[gate] += weights[input / 2], ++readers[input / 2],
-          depth[gate] = std::max(depth[gate], depth[input / 2] + 1);
-  }
-  const auto rank = [&](Edge edge) -> std::pair<double, double> {
-    const std::size_t g = edge / 2;
-    const bool is_gate = g >= part.origins.size();
-    switch (rule) {
-      case LightFirst:
-        return {weights[g], 0};
-      case HeavyFirst:
-        return {-weights[g], 0};
-      case SharedFirst:
-        return {-readers[g], weights[g]};
-      case GatesFirst:
-        return {!is_gate, is_gate ? 0 : -readers[g]};
-      case R5:
-        return {is_gate, is_gate ? -weights[g] : -readers[g]};
-      case R6:
-        return {-depth[g], -readers[g]};
-      case R7:
-        return {!is_gate, is_gate ? weights[g] : -readers[g]};
-      default:
-        return {0, 0};
+    for (const Edge input : part.gates[gate].inputs) {
+      ++readers[input / 2];
+      depths[gate] = std::max(depths[gate], depths[input / 2] + 1);
     }
+  }
+  const auto rank = [&](Edge edge) {
+    const int depth = depths[edge / 2];
+    const int shared = readers[edge / 2];
+    return rule == Deepest          ? std::pair(-depth, -shared)
+           : rule == GatesAsWritten ? std::pair(depth > 0 ? 0 : 1, depth > 0 ? 0 : -shared)
+           : rule == MostShared     ? std::pair(-shared, depth)
+                                    : std::pair(depth, -shared);
   };
   std::vector<std::uint32_t> order(part.pinned);
   std::iota(order.begin(), order.end(), 1);
@@ -95,28 +82,23 @@ std::vector<std::uint32_t> order_of(const Part& part, Rule rule) {
 /// Builds a module in one order.
 class Builder {
  public:
-  Builder(const Part& part, Rule rule)
-      : order(order_of(part, rule)), rule(rule), part_(&part), edges_(part.origins.size()) {
+  Builder(const Part& part, Rule rule) : order(order_of(part, rule)), part_(&part), edges_(part.origins.size()) {
     for (std::uint32_t level = 0; level < order.size(); ++level) edges_[order[level]] = bdd_.variable(level);
   }
 
-  [[nodiscard]] std::size_t gates_done() const { return edges_.size(); }
   [[nodiscard]] bool is_done() const { return edges_.size() == part_->gates.size(); }
 
   /// Goes on for about so much work.
   void advance(double allowed, double bytes_elsewhere, circuit::Meter& meter) {
-    bool is_over = false;
-    circuit::Meter own([&, start = meter.work](circuit::Effort done) {
-      meter.add(start + done.work - meter.work, bytes_elsewhere + done.bytes);
-      is_over = done.work > allowed;
-      return !is_over;
-    });
-    try {
-      while (!is_done()) step(own), works.resize(edges_.size(), work + own.work);
-    } catch (const circuit::Stopped&) {
-      if (!is_over) throw;
-    }
-    work += own.work;
+    const double start = meter.work;
+    const auto go_on = [&](circuit::Meter& own) {
+      while (!is_done()) {
+        step(own);
+        if (std::exchange(gates_done, edges_.size()) < edges_.size()) work_at_gate = work + own.work;
+      }
+    };
+    meter.allows(allowed, go_on, bytes_elsewhere);
+    work += meter.work - start;
   }
 
   [[nodiscard]] double bytes() const { return bdd_.vertices.bytes(); }
@@ -127,9 +109,9 @@ class Builder {
   }
 
   std::vector<std::uint32_t> order;
-  Rule rule;
   double work = 0;
-  std::vector<double> works;  ///< By gate: the work up to its end.
+  std::size_t gates_done = 0;
+  double work_at_gate = 0;  ///< When the last of those was done.
 
  private:
   /// Takes one more input of the gate in hand.
@@ -163,33 +145,28 @@ class Builder {
   Bdd bdd_;
   std::vector<Edge> edges_;    ///< By gate, for as long as it is needed.
   std::vector<Edge> pending_;  ///< The inputs of the next gate that are not conjoined yet.
-  std::size_t collect_at_ = knob("GC", 1U << 20U);
+  std::size_t collect_at_ = 1U << 21U;
 };
 
 Builder race(const Part& part, circuit::Meter& meter) {
   if (part.origins.size() > circuit::deepest_search) throw circuit::Stopped{};
-  const int rules = knob("RULES", 7);
   std::vector<Builder> builders;
-  for (int rule = 0; rule < Rules; ++rule) {
-    if (((rules >> rule) & 1) == 0) continue;
-    builders.emplace_back(part, static_cast<Rule>(rule)).advance(0, 0, meter);
-    builders.back().advance(2e5, 0, meter);
-    if (builders.back().is_done()) return std::move(builders.back());
-  }
+  // The first rule is seldom far from the best, so it has a head start.
+  constexpr double head_start = 2e7;
+  builders.emplace_back(part, Deepest).advance(head_start, 0, meter);
+  if (builders[0].is_done()) return std::move(builders[0]);
+  for (const Rule rule : {GatesAsWritten, MostShared, Shallowest}) builders.emplace_back(part, rule);
   for (;;) {
-    Builder& own = *std::ranges::min_element(builders, {}, &Builder::work);
+    // Whichever has got furthest does most of the work.
+    Builder& leader = *std::ranges::max_element(
+        builders, {}, [](const Builder& each) { return std::pair(each.gates_done, -each.work_at_gate); });
+    constexpr double lead = 8;
+    Builder& own = *std::ranges::min_element(
+        builders, {}, [&](const Builder& each) { return each.work * (&each == &leader ? 1 : lead); });
     double bytes = -own.bytes();
     for (const Builder& each : builders) bytes += each.bytes();
-    own.advance(builders.size() == 1 ? 1e300 : own.work / 2, bytes, meter);
+    own.advance(own.work / 4 + 1e6, bytes, meter);
     if (own.is_done()) return std::move(own);
-    const std::vector<double> best = std::ranges::max_element(builders, {}, &Builder::gates_done)->works;
-    std::erase_if(builders, [&](const Builder& each) {
-      const bool drops = each.work > knob("MINW", 2e6) && each.gates_done() < best.size() &&
-                         each.work > knob("LAG", 3) * best[each.gates_done()];
-      if (drops && getenv("DBG"))
-        fprintf(stderr, "drop %d at %zu/%zu work %.3g\n", each.rule, each.gates_done(), part.gates.size(), each.work);
-      return drops;
-    });
   }
 }
 
@@ -210,9 +187,6 @@ std::vector<Module> build(const Gates& gates, Edge top, std::span<const Edge> pi
     Builder builder = race(part, meter);
     positions[gate] = modules.size();
     Module& own = modules.emplace_back(builder.finish());
-    if (getenv("DBG") && own.vertices.size() > 1000)
-      fprintf(stderr, "module: inputs %zu gates %zu rule %d work %.3g vertices %zu clock %.3f\n", part.origins.size(),
-              part.gates.size(), builder.rule, builder.work, own.vertices.size(), clock() * 1e-6);
     for (const std::uint32_t input : builder.order)
       own.inputs.push_back({all.gates[part.origins[input]].event, positions[part.origins[input]]});
   }

@@ -2,7 +2,7 @@
 // trees, whose gates rule little out.
 //
 // The size depends on the order of the events, and no rule is best for all trees. So a few orders, each from a walk
-// down from the top, go through the gates side by side, and those that fall behind drop out.
+// down from the top, go through the gates side by side, and the one that is ahead gets most of the time.
 #pragma once
 
 #include "compiler/infer/diagram/bdd.h"

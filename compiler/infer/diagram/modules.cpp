@@ -39,6 +39,58 @@ void flatten(std::vector<Gate>& gates) {
   }
 }
 
+/// The gates that `last` reads, in order and with nothing said twice. It and the one before it stay as they are.
+std::vector<Gate> rebuilt(const std::vector<Gate>& gates, std::size_t last) {
+  Gates fresh;
+  constexpr Edge unknown = ~0U;
+  std::vector<Edge> numbers(gates.size(), unknown);
+  numbers[0] = yes;
+  std::vector<Gate> ends;
+  for (std::vector<std::pair<std::size_t, std::size_t>> path{{last, 0}}; !path.empty();) {
+    auto& [gate, done] = path.back();
+    if (done < gates[gate].inputs.size()) {
+      const std::size_t input = gates[gate].inputs[done++] / 2;
+      if (numbers[input] == unknown) path.emplace_back(input, 0);
+      continue;
+    }
+    std::vector<Edge> inputs = gates[gate].inputs;
+    for (Edge& input : inputs) input = numbers[input / 2] ^ (input % 2);
+    const bool is_end = gate == last || gate == last - 1;
+    if (is_end) fresh.gates.push_back({inputs});
+    numbers[gate] = is_end                   ? 2 * (fresh.gates.size() - 1)
+                    : gates[gate].event >= 0 ? fresh.event(gates[gate].event)
+                                             : fresh.all_of(std::move(inputs));
+    path.pop_back();
+  }
+  return std::move(fresh.gates);
+}
+
+/// Inputs that always go into ANDs together get an AND of their own at the end, which may turn out to be a module.
+void group_companions(std::vector<Gate>& gates) {
+  const std::vector<std::uint32_t> counts = readers_of(gates);
+  std::vector<std::vector<std::uint32_t>> readers(2 * gates.size());
+  for (std::uint32_t gate = 0; gate < gates.size(); ++gate) {
+    for (const Edge input : counts[gate] > 0 ? std::span(gates[gate].inputs) : std::span<Edge>{})
+      readers[input].push_back(gate);
+  }
+  std::map<std::vector<std::uint32_t>, std::vector<Edge>> groups;
+  for (Edge edge = 2; edge < readers.size(); ++edge) {
+    if (readers[edge].size() > 1 && readers[negation(edge)].empty() && readers[edge].back() + 2 < gates.size())
+      groups[readers[edge]].push_back(edge);
+  }
+  std::vector<Edge> leaders(readers.size());
+  std::iota(leaders.begin(), leaders.end(), 0);
+  const std::size_t size = gates.size();
+  for (auto& [some, group] : groups) {
+    if (group.size() < 2) continue;
+    for (const Edge edge : group) leaders[edge] = 2 * gates.size();
+    gates.push_back({std::move(group)});
+  }
+  for (Gate& gate : std::span(gates).first(size)) {
+    for (Edge& input : gate.inputs) input = leaders[input];
+  }
+}
+
 /// When a walk from the top first and last comes to each gate, and to anything below it.
 struct Visits {
   std::uint32_t first = 0;
@@ -109,6 +161,10 @@ Modules find_modules(const Gates& given, Edge top, std::span<const Edge> pinned)
   gates.push_back({{pinned.begin(), pinned.end()}});
   gates.back().inputs.push_back(2 * (gates.size() - 2));
   flatten(gates);
+  const std::size_t last = gates.size() - 1;
+  group_companions(gates);
+  gates = rebuilt(gates, last);
+  top = gates.end()[-2].inputs[0];
   const std::vector<Visits> visits = visits_of(gates);
 
   Modules found{{Gate{}}, {false}};
