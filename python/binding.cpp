@@ -18,6 +18,8 @@
 #include <functional>
 #include <optional>
 
+#include "compiler/support/stopwatch.h"
+
 namespace nb = nanobind;
 
 template <>
@@ -118,6 +120,34 @@ class Marginals {
  private:
   CompiledQuery query_;
   std::vector<std::vector<nb::object>> keys_;
+};
+
+/// `count` or `possible`, with every node as an input.
+class Choices {
+ public:
+  /// It is cancelled if compiling takes longer than that.
+  Choices(const Model& model, const std::string& question, const std::vector<std::string>& inputs, double seconds)
+      : query_(released(model, [&](const Model& own) {
+          const auto in_time = [seconds, watch = Stopwatch(), goes_on = interruptible()](double share) {
+            return goes_on(share) && watch.seconds() < seconds;
+          };
+          return CompiledQuery(own, question, inputs, {}, {Engine::Auto, {}, in_time});
+        })) {}
+
+  [[nodiscard]] std::string count(const std::vector<State>& inputs) const {
+    const nb::gil_scoped_release free;
+    return query_.count(inputs);
+  }
+
+  /// Empty if the evidence is impossible.
+  [[nodiscard]] std::vector<double> possible(const std::vector<State>& inputs) const {
+    const nb::gil_scoped_release free;
+    std::vector<double> flags(query_.output_size());
+    return std::isinf(query_.run(inputs, flags)) ? std::vector<double>{} : flags;
+  }
+
+ private:
+  CompiledQuery query_;
 };
 
 void set_table(Options& options, std::vector<NodeId> nodes, const std::vector<Array<State>>& columns, std::size_t rows,
@@ -291,6 +321,10 @@ void bind_compiled(nb::module_& m) {
       .def(nb::init<const Model&, const std::vector<std::string>&, const std::vector<std::string>&>())
       .def("has_plan", &Marginals::has_plan)
       .def("run", &Marginals::run);
+  nb::class_<Choices>(m, "Choices")
+      .def(nb::init<const Model&, const std::string&, const std::vector<std::string>&, double>())
+      .def("count", &Choices::count)
+      .def("possible", &Choices::possible);
   nb::class_<Filter>(m, "Filter")
       .def("__init__",
            [](Filter* self, const Model& model, const std::vector<std::string>& inputs,

@@ -16,7 +16,8 @@ namespace qbn {
 
 BuiltModel build(Model model, const BuildOptions& options) {
   Network network = take_network(std::move(model));
-  auto [inputs, outputs] = find_ends(network, "build", options.inputs, options.outputs);
+  require_numbers_for("build", network);
+  auto [inputs, outputs] = find_ends(network, options.inputs, options.outputs);
   const std::string name = identifiers_for({{std::string_view(options.name)}})[0];
   // A machine with narrow registers repeats each instruction for every few lanes.
   constexpr std::size_t widest = 8;

@@ -7,7 +7,7 @@
 
 #include "compiler/driver/each_case.h"
 #include "compiler/infer/circuit/evaluator.h"
-#include "compiler/infer/circuit/solutions.h"
+#include "compiler/infer/circuit/recount.h"
 #include "compiler/infer/possibilities.h"
 #include "compiler/support/stopwatch.h"
 #include "runtime/random.h"
@@ -29,7 +29,8 @@ class Logician {
   void run() {
     const double memory = memory_for(question_.request);
     if (cases_.reader) {
-      constexpr double shared_work = 5e8;
+      // Each row by itself would take a good part of what all take together.
+      const double shared_work = std::max(5e8, 1e7 * cases_.reader->rows_left());
       const Stopwatch watch;
       const Settled shared{circuit::compile(question_.network, order_for(cases_.columns()), {memory, shared_work})};
       note(shared, watch);
@@ -84,6 +85,7 @@ class Logician {
       evaluator.emplace(shared, ask_ == Ask::Count ? circuit::Semiring::Count : circuit::Semiring::Possible, true,
                         walks_);
     }
+    if (ask_ == Ask::Count && !evaluator) recounter_.emplace(shared);
     cases_.for_each_in_batches(
         evaluator ? evaluator->lanes() : 1,
         [&](const Cases::Batch& batch) {
@@ -115,13 +117,12 @@ class Logician {
     return listed > 0;
   }
 
-  bool answer(const Settled& settled, const circuit::Evaluator* evaluator, int lane, Row row, Line line,
-              Page& page) const {
+  bool answer(const Settled& settled, const circuit::Evaluator* evaluator, int lane, Row row, Line line, Page& page) {
     if (ask_ == Ask::Solutions || ask_ == Ask::Samples) return list(settled, row, line, page);
     std::string count = settled.possible_states.empty() ? "0" : "some";
     if (const std::optional<Circuit>& circuit = settled.circuit) {
       count = evaluator != nullptr ? std::to_string(evaluator->value<std::int64_t>(circuit->root, lane))
-                                   : circuit::count_solutions(*circuit, row).str();
+                                   : (recounter_ ? recounter_->count(row) : circuit::count_solutions(*circuit)).str();
     }
     std::vector<double> possible = settled.possible_states;
     if (ask_ == Ask::Count) {
@@ -140,6 +141,7 @@ class Logician {
   std::span<const NodeId> targets_;
   Cases cases_;
   circuit::Walks walks_;
+  std::optional<circuit::Recounter> recounter_;  ///< For the shared circuit.
   std::uint64_t circuits_ = 0;
 };
 

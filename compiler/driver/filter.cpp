@@ -22,7 +22,8 @@ Filter::Filter(const Model& model, const std::vector<std::string>& inputs, const
                const CompileOptions& options) {
   if (!model.is_dynamic()) wrong_call("filter is for dynamic networks, and this one has no time");
   Network network = network_of(model);
-  const Ends ends = find_ends(network, "filter", inputs, outputs);
+  require_numbers_for("filter", network);
+  const Ends ends = find_ends(network, inputs, outputs);
   const temporal::Series series{network, temporal::Job::Filter, ends.inputs, ends.outputs,
                                 memory_for({.memory = options.memory})};
   const auto runner = std::make_shared<emitter::CaseRunner>(

@@ -67,10 +67,8 @@ std::vector<NodeId> find_only(Network& network, std::span<const std::string> lis
   return nodes;
 }
 
-Ends find_ends(Network& network, std::string_view question, std::span<const std::string> inputs,
-               std::span<const std::string> outputs) {
+Ends find_ends(Network& network, std::span<const std::string> inputs, std::span<const std::string> outputs) {
   if (network.nodes.empty()) fail({}, "the model has no nodes");
-  require_numbers_for(question, network);
   if (network.is_dynamic() && !network.dynamics.front().findings.empty())
     wrong_call("the evidence of single steps comes with the inputs");
   Ends ends{find_only(network, inputs, "--inputs"),

@@ -19,8 +19,7 @@ struct Ends {
   std::vector<NodeId> inputs;
   std::vector<NodeId> outputs;
 };
-Ends find_ends(Network& network, std::string_view question, std::span<const std::string> inputs,
-               std::span<const std::string> outputs);
+Ends find_ends(Network& network, std::span<const std::string> inputs, std::span<const std::string> outputs);
 
 /// At the commas that are outside brackets and quotes.
 std::vector<Location> split_list(Location list);

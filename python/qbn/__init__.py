@@ -3,10 +3,11 @@
 from qbn.errors import Diagnostic, Error, ImpossibleEvidence, LimitError, ModelError, ModelWarning, WrongCall
 from qbn.learning import FitReport
 from qbn.loading import load, parse
-from qbn.model import Explanation, Model
+from qbn.model import Causes, Explanation, Model
 from qbn.streams import Controller, Filter
 
 __all__ = [
+    "Causes",
     "Controller",
     "Diagnostic",
     "Error",

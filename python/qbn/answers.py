@@ -49,7 +49,7 @@ def numbers_of(answer: _core.Answer) -> dict[str, float]:
 
 
 def assignments_of(answer: _core.Answer, known: Known) -> Iterator[dict[str, Any]]:
-    nodes = [(node.name, values_of(node, known)) for node in answer.columns.nodes]
+    nodes = states_of(answer, known)
     text_nodes, texts = answer.columns.texts, iter(answer.texts)
     for line in answer.states.reshape(answer.lines, len(nodes)).tolist():
         assignment = {name: values[state] for (name, values), state in zip(nodes, line, strict=True)}
@@ -58,9 +58,13 @@ def assignments_of(answer: _core.Answer, known: Known) -> Iterator[dict[str, Any
         yield assignment
 
 
-def possible_in(answer: _core.Answer, known: Known) -> dict[str, list[Any]]:
-    flags = iter(answer.values.tolist())
-    return {node.name: [each for each in values_of(node, known) if next(flags)] for node in answer.columns.nodes}
+def states_of(answer: _core.Answer, known: Known) -> list[tuple[str, Sequence[Any]]]:
+    return [(node.name, values_of(node, known)) for node in answer.columns.nodes]
+
+
+def flagged(states: Sequence[tuple[str, Sequence[Any]]], flags: Sequence[float]) -> dict[str, list[Any]]:
+    each_flag = iter(flags)
+    return {name: [state for state in own if next(each_flag)] for name, own in states}
 
 
 def action_of(answer: _core.Answer) -> Any:

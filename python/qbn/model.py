@@ -34,6 +34,13 @@ class Explanation(_Scored):
     """On the log probability of the best there is."""
 
 
+class Causes(NamedTuple):
+    total: int
+    by_size: dict[int, int]
+    likeliest: pd.DataFrame
+    """Each set's `causes` and `probability`."""
+
+
 class Model(Network):
     """From `load` or `parse`, or empty for `add_node`. A Dask frame goes wherever a pandas frame does."""
 
@@ -47,9 +54,9 @@ class Model(Network):
         super().__setstate__(state)
         self.report = state["report"]
 
-    def _answer(
+    def _answers(
         self, question: str, evidence: Any, options: Mapping[str, Any], first: int | None = None
-    ) -> _core.Answer:
+    ) -> list[_core.Answer]:
         options = given_options(options)
         request = make_request(question, options)
         if is_case(evidence):
@@ -57,9 +64,19 @@ class Model(Network):
         else:
             add_data(request, self._native, frame_or_path(self._native, evidence, options), options, first)
             native = with_evidence(self._native, options)
-        (answer,) = _core.ask(native, request)
-        answers.pass_on_notes(answer)
-        return answer
+        found = _core.ask(native, request)
+        for answer in found:
+            answers.pass_on_notes(answer)
+        return found
+
+    def _answer(
+        self, question: str, evidence: Any, options: Mapping[str, Any], first: int | None = None
+    ) -> _core.Answer:
+        """`causes` has two, of which the sets are the last."""
+        return self._answers(question, evidence, options, first)[-1]
+
+    def _repeated(self, question: str, evidence: Any, options: Options) -> tuple[_core.Choices, list[int]] | None:
+        return self._repeats.choices(question, evidence) if isinstance(evidence, Mapping) and not options else None
 
     def _frame(self, question: str, shows: str, evidence: Any, options: Mapping[str, Any], first: Any = None) -> Any:
         """It `shows` "all" that the answer has, only its "nodes", or the one figure of that name as a Series."""
@@ -166,6 +183,8 @@ class Model(Network):
     @overload
     def count(self, evidence: Frame, **options: Unpack[Options]) -> "pd.Series[Any]": ...
     def count(self, evidence: Any = None, **options: Unpack[Options]) -> Any:
+        if quick := self._repeated("count", evidence, options):
+            return answers.integer_of(quick[0].count(quick[1]))
         if is_case(evidence):
             return answers.integer_of(self._answer("count", evidence, options).texts[0])
         return self._frame("count", "count", evidence, options)
@@ -177,7 +196,14 @@ class Model(Network):
     def possible(self, evidence: Any = None, **options: Unpack[Options]) -> Any:
         if not is_case(evidence):
             return self._frame("possible", "nodes", evidence, options)
-        return answers.possible_in(self._answer("possible", evidence, options), self._values)
+        quick = self._repeated("possible", evidence, options)
+        if quick and self._repeats.states and (flags := quick[0].possible(quick[1])):
+            return answers.flagged(self._repeats.states, flags)
+        answer = self._answer("possible", evidence, options)
+        states = answers.states_of(answer, self._values)
+        if not options:
+            self._repeats.states = states
+        return answers.flagged(states, answer.values.tolist())
 
     @overload
     def conflict(self, evidence: Case = None, **options: Unpack[Options]) -> list[str]: ...
@@ -188,6 +214,17 @@ class Model(Network):
         if is_case(evidence):
             return self._answer("conflict", evidence, options).lists[0]
         return self._frame("conflict", "conflict", evidence, options)
+
+    def causes(self, condition: str = "", evidence: Case = None, *, top: int = 10, **options: Unpack[Options]) -> Causes:
+        """The minimal cut sets. A fault tree's file needs no condition for its top event."""
+        counted, listed = self._answers(f"causes({arguments.text('the condition', condition)})", evidence, {**options, "top": top})
+        by_size = {size: answers.integer_of(digits) for size, digits in enumerate(counted.lists[0], 1)}
+        return Causes(answers.integer_of(counted.texts[0]), by_size, answers.frame_of(listed, self._values))
+
+    def importance(self, condition: str = "", evidence: Case | Frame = None, **options: Unpack[Options]) -> pd.DataFrame:
+        """A row for each bool root, by falling Fussell-Vesely importance."""
+        frame = self.ask(f"importance({arguments.text('the condition', condition)})", evidence, **options)
+        return frame.set_index("node", append=not is_case(evidence))
 
     def filter(self, data: Case | Frame = None, **options: Unpack[Options]) -> pd.DataFrame:
         return self.ask("filter", data, **options)

@@ -67,9 +67,9 @@ class Examination {
     if (const auto lines = lines_for("samples", request); !trial_.worlds.empty())
       check_samples(trial_, trial_.worlds, lines);
     request.samples.reset();
-    request.top = 1 + trial_.seed % 3 * 6;
-    check_best(trial_.worlds, lines_for("mpe", request), request.top);
-    check_best(some_, lines_for("map" + named_, request), request.top);
+    const std::uint64_t top = request.top.emplace(1 + trial_.seed % 3 * 6);
+    check_best(trial_.worlds, lines_for("mpe", request), top);
+    check_best(some_, lines_for("map" + named_, request), top);
   }
 
   void check_sampler(Method method) const {

@@ -186,6 +186,15 @@ qbn_status qbn_query_states(const qbn_query* query, const int32_t* const* column
   return run_query(query, columns, rows, outputs, logarithms);
 }
 
+qbn_status qbn_query_count(const qbn_query* query, const int32_t* inputs, const char** digits) {
+  return guarded({query, digits}, [&] {
+    if (inputs == nullptr && !query->query.inputs().empty()) wrong_call("an argument is NULL");
+    thread_local std::string last_count;
+    last_count = query->query.count({inputs, query->query.inputs().size()});
+    *digits = last_count.c_str();
+  });
+}
+
 void qbn_query_free(qbn_query* query) { delete query; }
 
 qbn_status qbn_filter_compile(const qbn_model* model, const char* const* inputs, const char* const* outputs,

@@ -61,6 +61,8 @@ qbn_status qbn_query_probabilities(const qbn_query* query, const int32_t* const*
                                    double* logarithms);
 qbn_status qbn_query_states(const qbn_query* query, const int32_t* const* columns, size_t rows, int32_t* outputs,
                             double* logarithms);
+/* For a query compiled for count, and one case. The digits last until this thread's next such call. */
+qbn_status qbn_query_count(const qbn_query* query, const int32_t* inputs, const char** digits);
 void qbn_query_free(qbn_query* query);
 
 qbn_status qbn_filter_compile(const qbn_model* model, const char* const* inputs, const char* const* outputs,

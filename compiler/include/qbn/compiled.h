@@ -20,8 +20,8 @@ struct CompileOptions {
 /// It never changes, and any number of threads may run it at once.
 class QBN_EXPORT CompiledQuery {
  public:
-  /// The question is marginals, joint, evidence, mpe or map. Nodes are named as in Request::only, and
-  /// no outputs means all nodes.
+  /// The question is marginals, joint, evidence, mpe, map, possible or count. Nodes are named as in Request::only, and
+  /// no outputs means all nodes. `possible` gives 1 or 0 for each state, and `count` is over its outputs.
   CompiledQuery(const Model& model, std::string_view question, const std::vector<std::string>& inputs,
                 const std::vector<std::string>& outputs = {}, const CompileOptions& options = {});
 
@@ -33,7 +33,10 @@ class QBN_EXPORT CompiledQuery {
   /// too costly. Otherwise a call allocates only to set up its thread, or to redo a case that underflows.
   [[nodiscard]] bool has_plan(bool with_blanks) const;
 
-  /// Returns the log evidence.
+  /// In decimal digits, for a query compiled for `count`.
+  [[nodiscard]] std::string count(std::span<const State> inputs) const;
+
+  /// Returns the log evidence; for `count` the logarithm of that, and for `possible` 0.
   double run(std::span<const State> inputs, std::span<double> probabilities) const;  // NOLINT(*-nodiscard)
   /// Returns the log probability of the states together with the evidence.
   double run(std::span<const State> inputs, std::span<State> states) const;  // NOLINT(*-nodiscard)

@@ -47,13 +47,6 @@ class Race {
     if (allowed_ > 0 && by_diagram(unlimited) && found_.circuit) return std::move(found_);
     if (budget_.work == 0) return {};
     std::tie(allowed_, spent_, is_over_) = std::tuple(budget_.work, 0, false);
-    if (getenv("WAY")) {
-      const std::string way = getenv("WAY");
-      way == "c"   ? by_clauses(unlimited)
-      : way == "d" ? by_diagram(unlimited)
-                   : by_search(unlimited, [](double) { return true; });
-      return std::move(found_);
-    }
     if (is_boolean && !has_gates && !has_tables && !graph_.logic.empty()) {
       if (!by_clauses(unlimited)) by_elimination();
       return std::move(found_);

@@ -1,12 +1,9 @@
 // How the ways to a circuit account for their work, and are stopped.
 #pragma once
 
-#include <cstdlib>
 #include <functional>
 
 #include "runtime/interrupt.h"
-
-inline double knob(const char* name, double otherwise) { return getenv(name) ? atof(getenv(name)) : otherwise; }
 
 namespace qbn::circuit {
 

@@ -11,7 +11,7 @@ namespace qbn::clauses {
 
 class Compiler {
  public:
-  explicit Compiler(Formula formula, Simplifications steps = {}) : formula_(std::move(formula)), steps_(steps) {}
+  explicit Compiler(Formula formula) : formula_(std::move(formula)) {}
 
   /// Throws Stopped if the meter does. It may then be called again, and keeps the rounds that it has finished.
   Circuit run(circuit::Meter& meter);
@@ -19,7 +19,6 @@ class Compiler {
 
  private:
   Formula formula_;
-  Simplifications steps_;
   int rounds_ = 0;
   std::optional<Decomposition> tree_;  ///< Once this round has simplified.
 };

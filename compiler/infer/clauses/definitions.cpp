@@ -34,9 +34,6 @@ class Eliminator {
       std::ranges::for_each(near_, wake);
     }
     std::erase_if(clauses_, [](const Clause& clause) { return clause.empty(); });
-    std::erase_if(formula_.implied, [&](const Clause& clause) {
-      return std::ranges::any_of(clause, [&](Lit lit) { return formula_.is_gone[var_of(lit)]; });
-    });
     return has_changed;
   }
 
@@ -60,9 +57,8 @@ class Eliminator {
     });
   }
 
-  /// How many pairs of the clause's variables no clause joins so far.
-  std::size_t new_links(const Clause& clause) {
-    std::size_t links = 0;
+  /// Whether some clause has each pair of its variables already.
+  bool is_linked(const Clause& clause) {
     for (std::size_t i = 1; i < clause.size(); ++i) {
       ++round_;
       for (const Lit lit : {clause[i], negation(clause[i])}) {
@@ -70,9 +66,11 @@ class Eliminator {
           for (const Lit each : clauses_[other]) marks_[var_of(each)] = round_;
         }
       }
-      for (std::size_t j = 0; j < i; ++j) links += marks_[var_of(clause[j])] != round_ ? 1 : 0;
+      for (std::size_t j = 0; j < i; ++j) {
+        if (marks_[var_of(clause[j])] != round_) return false;
+      }
     }
-    return links;
+    return true;
   }
 
   bool eliminate(Var var) {
@@ -100,15 +98,13 @@ class Eliminator {
     if (!std::ranges::all_of(near_, is_as_visible)) return false;
 
     std::vector<Clause> resolvents;
-    std::size_t links = 0;
     for (std::size_t i = 0; i < positive; ++i) {
       for (std::size_t j = positive; j < all; ++j) {
         Clause both = rests[i];
         both.insert(both.end(), rests[j].begin(), rests[j].end());
         prover_.learner.work += 2 * both.size();
         if (!tidy(both) || std::ranges::count(resolvents, both) > 0 || is_subsumed(both)) continue;
-        links += new_links(both);
-        if (both.empty() || resolvents.size() == all + extra || links > most_links) return false;
+        if (both.empty() || resolvents.size() == all || !is_linked(both)) return false;
         resolvents.push_back(std::move(both));
       }
     }
@@ -127,7 +123,6 @@ class Eliminator {
     formula_.is_gone[var] = true;
     return true;
   }
-  std::size_t extra = knob("EXTRA", 0), most_links = knob("LINKS", 0);
 
   Formula& formula_;
   Prover& prover_;

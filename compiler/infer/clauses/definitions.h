@@ -6,7 +6,7 @@
 
 namespace qbn::clauses {
 
-/// Only those whose going leaves no more clauses, and joins few variables. True if there were any.
+/// Only those whose going leaves no more clauses, and joins no more variables. True if there were any.
 bool eliminate_defined(Formula& formula, Prover& prover);
 
 }  // namespace qbn::clauses

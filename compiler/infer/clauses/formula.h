@@ -35,8 +35,6 @@ struct Formula {
   bool is_weighted;
   bool may_hide;
   std::vector<Clause> clauses;  ///< Each is sorted, and has no variable twice.
-  /// They follow from the others, and so help to propagate but join no variables.
-  std::vector<Clause> implied;
   std::vector<GateId> leaves;   ///< By literal.
   std::vector<bool> is_outer;   ///< By variable, and so is the next.
   std::vector<bool> is_gone;    ///< Fixed, or replaced by its equal, or eliminated.

@@ -41,16 +41,14 @@ class Search {
     // The narrower the tree is, the more it counts beside the conflicts. The formula is SharpSAT-TD's.
     const auto size = static_cast<double>(std::ranges::count(formula.is_gone, false));
     const double weight =
-        std::min(1e7, knob("TW", 100) * std::exp(std::min(size / static_cast<double>(tree.width + 1), 40.0)) / size);
+        std::min(1e7, 100 * std::exp(std::min(size / static_cast<double>(tree.width + 1), 40.0)) / size);
     const double deepest = tree.depths.empty() ? 1 : 1 + std::ranges::max(tree.depths);
     for (Var var = 0; var < formula.size(); ++var)
       ranks_.push_back(weight * (1 - tree.depths[var] / deepest) + (formula.is_outer[var] ? 1e12 : 0));
   }
 
   Circuit run() {
-    for (const auto* some : {&formula_.clauses, &formula_.implied}) {
-      for (const Clause& clause : *some) learner_.add(clause);
-    }
+    for (const Clause& clause : formula_.clauses) learner_.add(clause);
     if (formula_.is_impossible || !learner_.propagate()) return std::move(circuit_);
     for (Var var = 0; var < formula_.size(); ++var) {
       if (!formula_.is_gone[var]) stack_.push_back(var);
@@ -202,18 +200,18 @@ class Search {
     for (const Var var : variables_of(own)) uses_[2 * var] = uses_[2 * var + 1] = 0;
     const std::span words = clauses_of(own);
     for (std::size_t at = 0; at < words.size(); at += 1 + words[at]) {
-      for (const Lit lit : words.subspan(at + 1, words[at])) uses_[lit] += words[at] > 2 ? 1 : bw;
+      for (const Lit lit : words.subspan(at + 1, words[at])) ++uses_[lit];
     }
     work_ += own.variables + own.words / 2;
+    constexpr float per_conflict = 30;
     Var best = 0;
     double most = -1;
     for (const Var var : variables_of(own)) {
-      const double score = ranks_[var] + uses_[2 * var] + uses_[2 * var + 1] + aw * learner_.activity[var];
+      const double score = ranks_[var] + uses_[2 * var] + uses_[2 * var + 1] + per_conflict * learner_.activity[var];
       if (score > most) std::tie(most, best) = std::pair(score, var);
     }
     return 2 * best + (uses_[2 * best] >= uses_[2 * best + 1] ? 0 : 1);
   }
-  float bw = knob("BW", 1), aw = knob("AW", 10);
 
   GateId solve(const Component& own, Share share) {
     meter_.add(static_cast<double>(std::exchange(work_, 0) + std::exchange(learner_.work, 0) + 20),
@@ -255,7 +253,7 @@ class Search {
   std::vector<std::uint32_t> slots_;  ///< By leader: its place among the components.
   std::vector<Lit*> ends_;
 
-  std::vector<float> uses_;  ///< By literal.
+  std::vector<std::uint32_t> uses_;  ///< By literal.
   std::vector<GateId> free_gates_;
   std::uint64_t decisions_ = 0;
   std::uint64_t work_ = 0;

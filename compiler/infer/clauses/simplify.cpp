@@ -1,7 +1,6 @@
 #include "compiler/infer/clauses/simplify.h"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 #include <utility>
 
@@ -19,11 +18,11 @@ class Simplifier {
 
   void run() {
     rewrite();
-    for (int round = 0; round < knob("ROUNDS", 2); ++round) {
+    for (int round = 0; round < 2; ++round) {
       bool has_changed = false;
       if (steps_.backbone || steps_.equivalences) has_changed |= step(&Simplifier::probe, false);
       if (by_sat_ && round == 0) has_changed |= step(&Simplifier::confirm, true);
-      if (steps_.shortening) has_changed |= step(&Simplifier::shorten, by_sat_ && knob("SS", 1));
+      if (steps_.shortening) has_changed |= step(&Simplifier::shorten, false);
       if (steps_.subsumption) has_changed |= step(&Simplifier::drop_implied, false);
       if (steps_.definitions) has_changed |= step(&Simplifier::eliminate, by_sat_);
       if (!has_changed) break;
@@ -36,9 +35,6 @@ class Simplifier {
     Prover prover(formula_, work_, by_sat, meter_);
     const bool has_changed = (this->*action)(prover);
     if (has_changed) rewrite();
-    if (getenv("DBG"))
-      fprintf(stderr, "  step sat=%d clock %.3f work %.3f vars %ld clauses %zu\n", by_sat, clock() * 1e-6,
-              meter_.work * 1e-8, std::ranges::count(formula_.is_gone, false), formula_.clauses.size());
     return has_changed;
   }
 
@@ -61,13 +57,11 @@ class Simplifier {
   /// Puts leaders for their equals, and takes out all that unit propagation settles.
   void rewrite() {
     Learner state(formula_.size());
-    for (auto* some : {&formula_.clauses, &formula_.implied}) {
-      std::erase_if(*some, [&](Clause& clause) {
-        for (Lit& lit : clause) lit = leader_of(lit);
-        return !tidy(clause);
-      });
-      for (const Clause& clause : *some) state.add(clause);
-    }
+    std::erase_if(formula_.clauses, [&](Clause& clause) {
+      for (Lit& lit : clause) lit = leader_of(lit);
+      return !tidy(clause);
+    });
+    for (const Clause& clause : formula_.clauses) state.add(clause);
     if (!state.propagate()) formula_.is_impossible = true;
     meter_.add(3 * static_cast<double>(state.work));
     if (formula_.is_impossible) return;
@@ -75,19 +69,16 @@ class Simplifier {
       formula_.certain.push_back(formula_.leaves[lit]);
       formula_.is_gone[var_of(lit)] = true;
     }
-    for (auto* some : {&formula_.clauses, &formula_.implied}) {
-      std::erase_if(*some, [&](Clause& clause) {
-        clause.erase(std::remove_if(clause.begin(), clause.end(), [&](Lit lit) { return state.is_false(lit); }),
-                     clause.end());
-        return std::ranges::any_of(clause, [&](Lit lit) { return state.is_true(lit); });
-      });
-    }
+    std::erase_if(formula_.clauses, [&](Clause& clause) {
+      clause.erase(std::remove_if(clause.begin(), clause.end(), [&](Lit lit) { return state.is_false(lit); }),
+                   clause.end());
+      return std::ranges::any_of(clause, [&](Lit lit) { return state.is_true(lit); });
+    });
   }
 
-  /// False if that shows the formula to be impossible.
-  bool fix(Prover& prover, Lit lit) {
+  void fix(Prover& prover, Lit lit) {
     prover.learner.add(formula_.clauses.emplace_back(Clause{lit}));
-    return prover.learner.propagate();
+    prover.learner.propagate();
   }
 
   /// Tries both states of each variable. What follows from both holds, and what follows each its own way is its equal.
@@ -149,7 +140,7 @@ class Simplifier {
       for (std::size_t i = clause.size(); i-- > 0 && clause.size() > 2 && !prover.is_spent();) {
         others.clear();
         for (const Lit lit : clause) others.push_back(lit == clause[i] ? lit : negation(lit));
-        if (!prover.refutes(others)) continue;
+        if (!prover.refutes_by_propagation(others)) continue;
         clause.erase(clause.begin() + static_cast<std::ptrdiff_t>(i));
         has_changed = true;
       }
@@ -173,7 +164,6 @@ class Simplifier {
         prover.learner.add(clauses[i]);
         continue;
       }
-      if (clauses[i].size() <= knob("KEEP", 3)) formula_.implied.push_back(clauses[i]);
       clauses[i].clear();
     }
     return std::erase_if(clauses, [](const Clause& clause) { return clause.empty(); }) > 0;
