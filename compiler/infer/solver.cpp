@@ -67,7 +67,7 @@ Solver::Solver(const Network& network, Options options)
 Solver::~Solver() = default;
 
 std::unique_ptr<circuit::WeightedCircuit> Solver::race(const Network& network, std::span<const NodeId> columns,
-                                                       Estimate estimate, double rows, double& spent) const {
+                                                       Estimate estimate, double rows, Spent& spent) const {
   // No better order will make up for a first estimate of years.
   const bool is_final = estimate.is_final || estimate.seconds > 1e8;
   const double rival = estimate.seconds * rows * circuit::work_per_second;
@@ -80,14 +80,15 @@ std::unique_ptr<circuit::WeightedCircuit> Solver::race(const Network& network, s
   const double setting_up = 2 * elimination::planning_seconds(task_.graph) * circuit::work_per_second;
   // A gate costs about ten cells, so zeros must rule out nine tenths at least.
   const double at_least = estimate.sparsity.density * std::min(estimate.seconds, 1e9) * circuit::work_per_second;
-  const bool may_search = estimate.sparsity.density <= 0.1 && work >= std::max({setting_up, at_least, 4 * spent});
+  const bool may_search =
+      estimate.sparsity.density <= 0.1 && work >= std::max({setting_up, at_least, 4 * spent.search});
   // A decision diagram owes nothing to zeros, and mostly wins where elimination is slow.
   const double diagram_work = has_only_gates(task_.graph)
                                   ? std::min({rival / (is_final ? 2 : 10), in_time / 4, (is_final ? 15 : 1) * most})
                                   : 0;
-  const bool may_build = diagram_work > std::max(setting_up / 4, 4 * spent);
+  const bool may_build = diagram_work > std::max(setting_up / 4, 4 * spent.diagram);
   if (!may_search && !may_build) return nullptr;
-  spent = may_search ? work : diagram_work;
+  spent = {may_search ? work : spent.search, may_build ? diagram_work : spent.diagram};
   auto found =
       circuit::WeightedCircuit::compile(network, task_, columns,
                                         {task_.memory, may_search ? work : 0,
@@ -206,7 +207,7 @@ std::optional<Solver::FixedPlan> Solver::plan_in_place(bool with_blanks, elimina
 
 void Solver::read_numbers_again() {
   if (circuit_ && circuit_->read_numbers_again()) return;
-  if (circuit_) std::tie(spent_, has_raced_early_) = std::pair(0, false);
+  if (circuit_) std::tie(spent_, has_raced_early_) = std::pair(Spent{}, false);
   elimination_.reset();
   circuit_.reset();
   task_ = task_for(network_, options_);

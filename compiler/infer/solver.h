@@ -90,9 +90,13 @@ class Solver {
   struct Elimination;
   struct Worker;
 
-  /// `spent` is the work of earlier races for the same circuit.
+  /// The work of earlier races for the same circuit.
+  struct Spent {
+    double search = 0;
+    double diagram = 0;
+  };
   std::unique_ptr<circuit::WeightedCircuit> race(const Network& network, std::span<const NodeId> columns,
-                                                 Estimate estimate, double rows, double& spent) const;
+                                                 Estimate estimate, double rows, Spent& spent) const;
   bool race_for_all(Estimate estimate, double rows);
   /// Before the search for plans, which is slow where they are costly.
   bool race_early(double rows);
@@ -119,7 +123,7 @@ class Solver {
   std::unique_ptr<Elimination> elimination_;
   circuit::Walks walks_;
   std::unique_ptr<circuit::WeightedCircuit> circuit_;
-  double spent_ = 0;
+  Spent spent_;
   Sparsity sparsity_;  ///< With the columns observed.
   bool has_raced_early_ = false;
 };

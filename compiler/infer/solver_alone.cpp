@@ -29,7 +29,7 @@ bool Solver::race_by_search(Worker& worker, Row row, Estimate estimate, Result& 
 }
 
 bool Solver::race_for_one(Worker& worker, Row row, const Draws& draws, Estimate estimate, Result& result) {
-  if (!estimate.is_final) worker.spent = 0;
+  if (!estimate.is_final) worker.spent = {};
   if (task_.goal == Goal::Best && race_by_search(worker, row, estimate, result)) return true;
   // Losing a race for each row of a table would add up, so only a row that is slow by itself gets one.
   constexpr double slow = 0.1;
@@ -37,7 +37,7 @@ bool Solver::race_for_one(Worker& worker, Row row, const Draws& draws, Estimate 
   std::optional<Network> given;
   if (!row.nodes.empty()) add_findings(given.emplace(network_), row);
   const auto own = race(given ? *given : network_, {}, estimate, 1, worker.spent);
-  if (own || estimate.is_final) worker.spent = 0;
+  if (own || estimate.is_final) worker.spent = {};
   if (!own) return false;
   circuit::Evaluator evaluator(own->circuit(), own->semiring(), false, walks_);
   own->run(evaluator, {}, 1);

@@ -11,7 +11,7 @@ struct Solver::Worker {
   std::optional<circuit::Evaluator> evaluator;  ///< For the shared circuit.
   std::vector<Row> rows;
   Result result;
-  double spent = 0;  ///< On races for the row in hand.
+  Spent spent;  ///< On races for the row in hand.
   std::uint64_t circuits = 0;
   circuit::GateId most_gates = 0;
   runtime::Deadline deadline;  ///< For the row in hand, and so is the search.

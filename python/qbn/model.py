@@ -215,13 +215,19 @@ class Model(Network):
             return self._answer("conflict", evidence, options).lists[0]
         return self._frame("conflict", "conflict", evidence, options)
 
-    def causes(self, condition: str = "", evidence: Case = None, *, top: int = 10, **options: Unpack[Options]) -> Causes:
+    def causes(
+        self, condition: str = "", evidence: Case = None, *, top: int = 10, **options: Unpack[Options]
+    ) -> Causes:
         """The minimal cut sets. A fault tree's file needs no condition for its top event."""
-        counted, listed = self._answers(f"causes({arguments.text('the condition', condition)})", evidence, {**options, "top": top})
+        counted, listed = self._answers(
+            f"causes({arguments.text('the condition', condition)})", evidence, {**options, "top": top}
+        )
         by_size = {size: answers.integer_of(digits) for size, digits in enumerate(counted.lists[0], 1)}
         return Causes(answers.integer_of(counted.texts[0]), by_size, answers.frame_of(listed, self._values))
 
-    def importance(self, condition: str = "", evidence: Case | Frame = None, **options: Unpack[Options]) -> pd.DataFrame:
+    def importance(
+        self, condition: str = "", evidence: Case | Frame = None, **options: Unpack[Options]
+    ) -> pd.DataFrame:
         """A row for each bool root, by falling Fussell-Vesely importance."""
         frame = self.ask(f"importance({arguments.text('the condition', condition)})", evidence, **options)
         return frame.set_index("node", append=not is_case(evidence))

@@ -2,7 +2,7 @@
 //
 //   qbn_bench series MODEL.dbn SYMBOLS   steps a second for smoothing and Viterbi, and a checksum of each
 //   qbn_bench neural MODEL.dbn           cycles a second for a plain transcription, and for qbnc
-//   qbn_bench query MODEL CASES.csv      seconds to compile all marginals, for one case, and for each among many
+//   qbn_bench query MODEL CASES.csv [Q]  seconds to compile all marginals or Q, for one case, and for each among many
 //   qbn_bench ask MODEL JOB [CASES.csv]  one job of the sweep through the public library, and the lines it gave
 #include <qbn/qbn.h>
 
@@ -135,7 +135,7 @@ void neural(const Network& network) {
   fmt::print("{} {} {} {}\n", plain_cycles / plain, cycles / ours, exactly / decisions, kept);
 }
 
-void query(const Network& network, const std::string& path, const std::string& data) {
+void query(const Network& network, const std::string& path, const std::string& data, const std::string& question) {
   CaseReader reader({.data = data}, network);
   CaseBlock cases;
   reader.read(cases, 1'000'000);
@@ -150,7 +150,7 @@ void query(const Network& network, const std::string& path, const std::string& d
   }
   const Model model = Model::load(path);
   const Stopwatch watch;
-  const CompiledQuery compiled(model, "marginals", inputs);
+  const CompiledQuery compiled(model, question, inputs);
   const double compiling = watch.seconds();
   std::vector<double> outputs(cases.rows * compiled.output_size());
   std::vector<double> logarithms(cases.rows);
@@ -192,7 +192,7 @@ int main(int argc, char** argv) try {
   const Network network = parse_model(read_source(arguments.at(1))).network;
   if (arguments[0] == "series") series(network, arguments.at(2));
   if (arguments[0] == "neural") neural(network);
-  if (arguments[0] == "query") query(network, arguments[1], arguments.at(2));
+  if (arguments[0] == "query") query(network, arguments[1], arguments.at(2), argc > 4 ? arguments[3] : "marginals");
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;

@@ -8,6 +8,7 @@ from pathlib import Path
 import agents
 import embedded
 import exact
+import gates
 import hard
 import learning
 import logic
@@ -41,6 +42,9 @@ SECTIONS = {
     "curves": agents.curves,
     "parses": logic.parses,
     "queens": logic.queens,
+    "counting": gates.counting,
+    "choices": gates.choices,
+    "trees": gates.trees,
     "restricted": logic.restricted_size,
     "written": scale.written,
     "scale": scale.scale,

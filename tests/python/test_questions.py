@@ -269,3 +269,26 @@ def test_a_state_that_was_never_drawn_is_not_passed_off_as_impossible() -> None:
     with pytest.warns(qbn.ModelWarning, match="never drawn") as caught:
         qbn.parse("node x: bool ~ 1e-9").marginals(method="neural", epsilon=0, samples=1000)
     assert any("0.003" in str(each.message) for each in caught)
+
+
+def test_fault_trees() -> None:
+    plant = qbn.load(EXAMPLES / "plant.qbn")
+    total, by_size, likeliest = plant.causes("top", top=2)
+    assert total == sum(by_size.values()) and by_size[2] == 108
+    assert likeliest["probability"].tolist() == pytest.approx([6e-6**2] * 2)
+    assert plant.causes("top", {"bus[1]": True, "bus[2]": True}).by_size[1] == 2
+    assert plant.importance("top").loc["common[1,pump]", "fussell_vesely"] == pytest.approx(0.1972, abs=1e-4)
+    rows = plant.importance("top", pd.DataFrame({"bus[1]": [True, False]}, index=["down", "up"]))
+    assert rows["birnbaum"]["down", "bus[2]"] > rows["birnbaum"]["up", "bus[2]"]
+
+
+def test_repeated_choices_agree_with_the_first() -> None:
+    cases = [{"electric": True}, {"towbar": True, "glass_roof": True}, {}]
+    car = qbn.load(EXAMPLES / "car.cnf")
+    assert [car.count(case) for case in cases * 3] == [6, 3, 27] * 3
+    assert car.count({"electric": True, "towbar": True}) == 0
+    assert [car.possible(case) for case in cases * 3] == [
+        qbn.load(EXAMPLES / "car.cnf").possible(case) for case in cases
+    ] * 3
+    with pytest.raises(qbn.ImpossibleEvidence):
+        car.possible({"electric": True, "towbar": True})

@@ -137,10 +137,11 @@ TEST_CASE("the circuit of a decision diagram has the right weights, leaves and p
 }
 
 TEST_CASE("causes are the minimal sets, counted by size and listed from the likeliest") {
-  for_random_trees(1500, [](const Tree& tree, int) {
+  for_random_trees(1500, [](const Tree& tree, int seed) {
+    const std::string condition = tree.top() + std::array{"", " && n0", " && !n0", ""}.at(seed % 4);
     std::vector<unsigned> minimal;
     for (unsigned world = 0; world < tree.worlds(); ++world) {
-      if (tree.values.back()[world] &&
+      if (tree.values.back()[world] && seed % 4 != (tree.values[0][world] ? 2 : 1) &&
           std::ranges::none_of(minimal, [&](unsigned less) { return (less & ~world) == 0; }))
         minimal.push_back(world);
     }
@@ -159,7 +160,7 @@ TEST_CASE("causes are the minimal sets, counted by size and listed from the like
     }
     std::ranges::sort(probabilities, std::greater{});
 
-    const Replies replies = ask(tree.text, fmt::format("causes({})", tree.top()), {.top = 1000});
+    const Replies replies = ask(tree.text, fmt::format("causes({})", condition), {.top = 1000});
     REQUIRE_MESSAGE(replies.lines.size() == 1 + minimal.size(), replies.message);
     CHECK(replies.lines[0].texts.at("count") == std::to_string(minimal.size()));
     CHECK(fmt::format("{}", fmt::join(replies.lines[0].list, " ")) ==

@@ -340,3 +340,32 @@ TEST_CASE("the C interface") {
   CHECK(states == std::array{1, 1, -1, -1});
   qbn_query_free(query);
 }
+
+TEST_CASE("count and possible are compiled without numbers") {
+  const char* text = "for i in 1..100 { node x[i]: bool ~ any }; observe !x[1] || x[2]";
+  const Model model = Model::parse(text);
+  const CompiledQuery counter(model, "count", {"x[1]", "x[2]"});
+  CHECK(counter.count(std::array{1, unobserved}) == "316912650057057350374175801344");
+  CHECK(counter.count(std::array{1, 0}) == "0");
+  CHECK(counter.run(std::array{0, unobserved}, std::span<double>{}) == doctest::Approx(99 * std::log(2)));
+  CHECK(CompiledQuery(model, "count", {"x[1]"}, {"x[2]", "x[3]"}).count(std::array{1}) == "2");
+
+  const CompiledQuery open(model, "possible", {"x[1]"}, {"x[2]"});
+  const std::array<State, 3> column{1, unobserved, 0};
+  std::array<double, 6> flags{};
+  std::array<double, 3> logarithms{};
+  open.run(std::array{column.data()}, flags, logarithms);
+  CHECK(flags == std::array<double, 6>{0, 1, 1, 1, 1, 1});
+  CHECK(status_of([&] { return open.count(std::array{1}); }) == Status::WrongCall);
+
+  qbn_model* handle = nullptr;
+  qbn_query* query = nullptr;
+  const char* digits = nullptr;
+  REQUIRE(qbn_model_parse(text, "model.qbn", nullptr, 0, &handle) == QBN_OK);
+  REQUIRE(qbn_query_compile(handle, "count", std::array<const char*, 2>{"x[1]"}.data(),
+                            std::array<const char*, 2>{"x[2]"}.data(), &query) == QBN_OK);
+  CHECK(qbn_query_count(query, column.data(), &digits) == QBN_OK);
+  CHECK(std::string(digits) == "1");
+  qbn_query_free(query);
+  qbn_model_free(handle);
+}

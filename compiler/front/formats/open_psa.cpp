@@ -26,7 +26,9 @@ class Reader {
       : file_(file), report_(report), numbers_(file, definitions), network_{.sources = {source}} {}
 
   Network run() {
-    collect(file_.root("opsa-mef", "an Open-PSA model"), "", false, 0);
+    // A model may be spread over files, which are then simply joined.
+    for (pugi::xml_node root = file_.root("opsa-mef", "an Open-PSA model"); root; root = root.next_sibling("opsa-mef"))
+      collect(root, "", false, 0);
     if (report_.failed()) return {};
     for (const Element& event : events_.elements) add_node(event.name, event.xml);
     for (std::size_t id = 0; id < events_.elements.size(); ++id) {
@@ -202,7 +204,7 @@ std::size_t Names::find(const XmlFile& file, pugi::xml_node reference, const std
   if (const auto local = by_path_.find(within(scope, name)); local != by_path_.end()) return local->second;
   const auto& global = name.find('.') == std::string::npos ? public_ : by_path_;
   if (const auto found = global.find(name); found != global.end()) return found->second;
-  fail(file.place(reference), "the {} '{}' is not defined in this file", what, name);
+  fail(file.place(reference), "the {} '{}' is not defined; if another file has it, join the two with cat", what, name);
 }
 
 std::vector<pugi::xml_node> contents_of(pugi::xml_node element) {

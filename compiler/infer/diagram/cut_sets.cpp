@@ -197,6 +197,10 @@ std::vector<CutSets::Set> CutSets::likeliest(std::span<const double> probabiliti
     std::ranges::sort(set.events);
     for (const Variable event : set.events) set.probability *= probabilities[event];
   }
+  for (std::size_t first = 0, end = 0; first < sets.size(); first = end) {
+    while (end < sets.size() && taken[end].cost == taken[first].cost) ++end;
+    std::ranges::sort(std::span(sets).subspan(first, end - first), {}, &Set::events);
+  }
   return sets;
 }
 

@@ -105,14 +105,13 @@ class Wirer {
     const auto is_event = [&](Variable variable) {
       return wiring_.states[variable].size() == 2 && gates_.gates[wiring_.states[variable][1] / 2].event == variable;
     };
-    if (factor.scope.empty() || (factor.scope.size() == 1 && is_event(factor.scope[0]))) {
+    const bool is_logic = std::ranges::all_of(factor.weights, [](double weight) { return weight == 0 || weight == 1; });
+    if ((is_root || !is_logic) && (factor.scope.empty() || (factor.scope.size() == 1 && is_event(factor.scope[0])))) {
       wiring_.weights.push_back(f);
       return true;
     }
     constexpr std::size_t most_cells = 1'000'000;
-    if (!factor.learnt.empty() || graph_.cells(factor.scope) > most_cells ||
-        !std::ranges::all_of(factor.weights, [](double weight) { return weight == 0 || weight == 1; }))
-      return false;
+    if (!is_logic || !factor.learnt.empty() || graph_.cells(factor.scope) > most_cells) return false;
     if (!factor.conditional) {
       wiring_.demands.push_back(
           where(factor.scope, {factor.weights.begin(), factor.weights.end()}, 0, factor.weights.size()));

@@ -36,7 +36,7 @@ struct Wiring {
   Gates gates;
   std::vector<std::vector<Edge>> states;  ///< By variable; empty if the graph does not mention it.
   std::vector<Edge> demands;              ///< What the evidence requires.
-  /// The factors of one event each, and those of none.
+  /// The factors with numbers, each of one event or of none.
   std::vector<std::uint32_t> weights;
   /// What keeps it from being such a network, if anything does. The rest is then incomplete.
   std::optional<Origin> obstacle;

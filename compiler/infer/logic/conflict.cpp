@@ -59,7 +59,8 @@ bool has_label(const Network& network, const Observation& observation) {
 std::vector<Diagnostic> grounds_outside_library(const Network& network, std::span<const Observation> evidence) {
   std::vector<Diagnostic> notes;
   std::set<std::string_view> labels;
-  for (const Observation& each : network.observations) {
+  const bool has_library = std::ranges::any_of(network.nodes, is_in_library, &Node::location);
+  for (const Observation& each : has_library ? network.observations : evidence) {
     if (has_label(network, each) && !is_in_library(each.location) && labels.insert(each.text).second)
       notes.emplace_back(Severity::Note, each.location, "it must hold that " + each.text);
   }
