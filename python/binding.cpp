@@ -10,6 +10,7 @@
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 #include <qbn/qbn.h>
 
@@ -151,13 +152,15 @@ class Choices {
 };
 
 void set_table(Options& options, std::vector<NodeId> nodes, const std::vector<Array<State>>& columns, std::size_t rows,
-               std::vector<std::size_t> starts, std::uint64_t first_row, std::vector<std::vector<State>> sets) {
+               std::vector<std::size_t> starts, std::uint64_t first_row, std::vector<std::vector<State>> sets,
+               const Array<double>& weights) {
   CaseTable table{.nodes = std::move(nodes),
                   .rows = rows,
                   .cells = std::vector<State>(rows * columns.size()),
                   .starts = std::move(starts),
                   .first_row = first_row,
-                  .sets = std::move(sets)};
+                  .sets = std::move(sets),
+                  .weights = to_vector(weights)};
   for (const Array<State>& column : columns) {
     if (column.size() != rows) throw nb::value_error("the columns differ in length");
   }
@@ -288,6 +291,15 @@ void bind_model(nb::module_& m) {
       .def("node", &Model::node)
       .def("state", &Model::state)
       .def("find_state", &Model::find_state)
+      .def("has_intervals", &Model::has_intervals)
+      .def("passes_over", &Model::passes_over)
+      .def("intervals_of",
+           [](const Model& self, NodeId node, const Array<double>& numbers) {
+             constexpr State outside = -2;
+             std::vector<double> states = to_vector(numbers);
+             for (double& each : states) each = self.interval_of(node, each).value_or(outside);
+             return to_array(std::move(states));
+           })
       .def("name", &Model::name)
       .def("states", &Model::states)
       .def("parents", [=](const Model& self, NodeId node, bool initial) { return self.parents(node, slice(initial)); })
@@ -361,6 +373,16 @@ void bind_functions(nb::module_& m) {
   });
   m.def("fit", [](const Model& model, const Options& given) {
     return released(model, [&](const Model& own) { return fit(own, given.request, given.learning); });
+  });
+  using Column = std::tuple<std::string, std::vector<std::string>, Array<State>>;
+  m.def("learn", [](const std::vector<Column>& given, const Options& options) {
+    std::vector<RawColumn> columns;
+    columns.reserve(given.size());
+    for (const auto& [name, values, cells] : given)
+      columns.push_back({name, values, {cells.data(), cells.data() + cells.size()}});
+    const nb::gil_scoped_release free;
+    Learnt learnt = learn_model(options.request, options.learning, options.structure, std::move(columns));
+    return std::tuple(std::move(learnt.text), std::move(learnt.report));
   });
   m.def("fit_by_parts", [](const Model& model, const nb::callable& sum, const Options& given) {
     const CountSum counts = [&](std::span<const double> parameters) {

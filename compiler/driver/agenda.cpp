@@ -115,6 +115,20 @@ ExprPtr condition_of(Asked& asked, const QuestionRow& row, const Network& model,
                         network.add_source("--query", has_top ? model.nodes[model.queries[0].targets[0]].name : text));
 }
 
+/// Gives the node of --predict its own name, by which a file's column is found, and blanks that of a table.
+NodeId withhold_label(Network& network, Request& request) {
+  if (!request.only.empty()) wrong_call("--only and --predict both name nodes; leave one out");
+  const NodeId node = find_node(network, network.add_source("--predict", request.predict));
+  request.predict = network.nodes[node].name;
+  if (!request.table) return node;
+  CaseTable table = *request.table;
+  const std::size_t column = std::ranges::find(table.nodes, node) - table.nodes.begin();
+  for (std::size_t row = 0; row < table.rows && column < table.nodes.size(); ++row)
+    table.cells[row * table.nodes.size() + column] = unobserved;
+  request.table = std::make_shared<const CaseTable>(std::move(table));
+  return node;
+}
+
 /// Checks every question before the first is answered.
 class Agenda {
  public:
@@ -151,6 +165,11 @@ class Agenda {
     std::vector<NodeId>& targets = asked.query.targets;
     const QuestionRow& row = use.question;
     check_use(use, model, request);
+    if (!request.predict.empty()) {
+      if (asked.nodes.length > 0) wrong_call("--predict and the query '{}' both name nodes; leave one out", row.name);
+      targets = {withhold_label(model, request)};
+      asked.query.captions.clear();
+    }
     const bool stays_dynamic = row.subject >= Subject::Series || can_sweep(use, model, request);
     const Answerer answerer = answerer_for(use, model, request);
     Network& network =

@@ -33,6 +33,8 @@ bool perform(Command command, Model model, const Options& options, const Output&
         break;
       case Command::Test:
         return test_command(model, options, output);
+      case Command::Learn:
+        wrong_call("learn starts from data and not from a model; call perform_learn");
       case Command::Control:
         wrong_call("a controller is no command to perform; make a Controller");
     }

@@ -10,6 +10,7 @@ namespace qbn {
 Cases::Cases(Question& question) : question_(question) {
   if (has_data(question.request)) {
     reader = std::make_unique<CaseReader>(question.request, question.network);
+    reader->marks_unknown_states = question.method == Method::Exact;
     question.heading.many_cases = true;
     question.heading.labels = {"row"};
     question.heading.kept = reader->kept_names();
@@ -64,6 +65,7 @@ void Cases::note_impossible(const CaseBlock& block, std::size_t row) {
 }
 
 void Cases::finish() {
+  if (reader) reader->throw_if_marked();
   if (impossible_ == 0) return;
   Network network = question_.network;
   add_findings(network, {columns(), first_cells_, first_sets_.get()});

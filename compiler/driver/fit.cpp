@@ -34,7 +34,7 @@ void learn_from_data(Learner& learner, const Request& request, const FitOptions&
     // A misspelt target is refused before the work.
     if (!options.target.empty()) find_node(network, whole({"--target", options.target}));
     const learn::Settings settings{options, request.seed};
-    const auto data = learner.read_data(request);
+    const auto data = learner.read_data(request, options.weight);
     learner.fit(learner.expectation(data, request, kernels), {network, *data}, settings, answers);
     when_learnt();
     if (options.folds > 0) learner.cross_validate(*data, request, settings, answers);
@@ -97,6 +97,7 @@ void fit_command(Model model, const Options& options, const Output& output) {
     }
   };
   Writer writer(report);
+  learner.lists_rounds = options.statistics || output.style != Style::Text;
   learn_from_data(learner, options.request, options.learning, writer, {}, [&] {
     if (!name.empty()) destination.deliver(learner.write(name));
     is_delivered = true;
@@ -116,7 +117,7 @@ std::vector<double> expected_counts(const Model& model, std::span<const double> 
   check_options({part, options}, Command::Fit);
   return watched(part.progress, [&] {
     const Learner learner = learner_at(model, parameters, options);
-    const auto data = learner.read_data(part, true);
+    const auto data = learner.read_data(part, options.weight, true);
     auto [numbers, log_likelihood, impossible, given] = learner.expectation(data, part, ModelData::of(model).kernels)();
     std::ranges::copy(given, std::back_inserter(numbers));
     std::ranges::copy(learn::Labels(learner.parameters.network, *data).counts, std::back_inserter(numbers));

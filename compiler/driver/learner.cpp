@@ -84,14 +84,18 @@ Learner::Learner(LoadedModel model, bool refit)
   }
 }
 
-std::shared_ptr<const CaseTable> Learner::read_data(const Request& request, bool is_part) const {
+std::shared_ptr<const CaseTable> Learner::read_data(const Request& request, const std::string& weight,
+                                                    bool is_part) const {
   if (!has_data(request)) wrong_call("fit needs --data");
   if (has_sequences(request) && !parameters.network.is_dynamic())
     wrong_call("--by is for dynamic networks, and this one has no time");
   check_request(request, parameters.network);
+  if (parameters.network.is_dynamic() && (!weight.empty() || (request.table && !request.table->weights.empty())))
+    wrong_call("--weight is for separate cases, and not for a time series");
+  if (request.table && !weight.empty()) wrong_call("--weight names a column of a file; a table has weights of its own");
   corpus_ = nullptr;
   std::shared_ptr<const CaseTable> data = request.table;
-  if (!data && !parameters.network.is_dynamic()) data = std::make_shared<const CaseTable>(read_cases(request));
+  if (!data && !parameters.network.is_dynamic()) data = std::make_shared<const CaseTable>(read_cases(request, weight));
   if (!data) {
     Sequences sequences(parameters.network, request);
     CaseTable table{request.data, sequences.nodes()};
@@ -108,6 +112,7 @@ std::shared_ptr<const CaseTable> Learner::read_data(const Request& request, bool
   }
 
   if (data->rows == 0 && !is_part) fail({}, "{} has no rows", data->name);
+  if (total_weight(*data) == 0 && !is_part) fail({}, "the weights in {} are all 0", data->name);
   return data;
 }
 
@@ -133,30 +138,34 @@ learn::Expectation Learner::expectation(const std::shared_ptr<const CaseTable>& 
 void Learner::fit(const learn::Expectation& expectation, const learn::Labels& labels, const learn::Settings& settings,
                   Answers& answers) {
   const Network& network = parameters.network;
-  answers.begin(
-      network,
-      {"rounds", Heading::Body::Figures, {}, false, false, {"start", "round"}, {"log_likelihood", "objective"}});
+  if (lists_rounds)
+    answers.begin(
+        network,
+        {"rounds", Heading::Body::Figures, {}, false, false, {"start", "round"}, {"log_likelihood", "objective"}});
   const Stopwatch watch;
   int passes = 0;
   const learn::Round best = learn::maximise_likelihood(
       parameters, [&] { return ++passes, expectation(); }, settings, labels,
       [&](const learn::Round& round, double done) {
-        answers.add_one(
-            {.numbers = std::array{round.log_likelihood, round.objective},
-             .labels = {static_cast<std::uint64_t>(round.start), static_cast<std::uint64_t>(round.number)}});
+        if (lists_rounds)
+          answers.add_one(
+              {.numbers = std::array{round.log_likelihood, round.objective},
+               .labels = {static_cast<std::uint64_t>(round.start), static_cast<std::uint64_t>(round.number)}});
         answers.progress(done);
       });
   answers.statistic("passes", std::to_string(passes));
   answers.statistic("learning seconds", fmt::format("{:.6f}", watch.seconds()));
-  answers.end();
+  if (lists_rounds) answers.end();
   note_undetermined(labels);
-  Heading heading{.query = "fit", .numbers = {"log_likelihood", "parameters", "best_start"}};
+  Heading heading{.query = "fit", .numbers = {"log_likelihood", "parameters", "best_start", "bic"}};
   const std::array names{fmt::format("{}", fmt::join(undetermined_, ", "))};
   if (!undetermined_.empty()) heading.texts = {"undetermined"};
   answers.begin(network, heading);
-  answers.add_one({.numbers = std::array{best.log_likelihood, static_cast<double>(parameters.freedom()),
-                                         static_cast<double>(best.start)},
-                   .texts = std::span(names).first(heading.texts.size())});
+  answers.add_one(
+      {.numbers =
+           std::array{best.log_likelihood, static_cast<double>(parameters.freedom()), static_cast<double>(best.start),
+                      learn::bic(best.log_likelihood, static_cast<double>(parameters.freedom()), labels.rows())},
+       .texts = std::span(names).first(heading.texts.size())});
   answers.end();
   if (!undetermined_.empty()) {
     answers.warn({Severity::Warning,

@@ -14,15 +14,17 @@ class Learner {
   Learner(LoadedModel model, bool refit);
 
   learn::Parameters parameters;
+  bool lists_rounds = true;
 
   /// The whole of the request's data, in memory. Only a part of larger data may have no rows.
   /// If a column names a param, the Learner keeps its lists for the calls below, and must then stay where it is.
-  [[nodiscard]] std::shared_ptr<const CaseTable> read_data(const Request& request, bool is_part = false) const;
+  [[nodiscard]] std::shared_ptr<const CaseTable> read_data(const Request& request, const std::string& weight,
+                                                           bool is_part = false) const;
   /// Its first call throws if some rows are impossible.
   [[nodiscard]] learn::Expectation expectation(const std::shared_ptr<const CaseTable>& data, const Request& request,
                                                std::shared_ptr<elimination::Kernels> kernels = {}) const;
 
-  /// Gives a line for each round, and then one for the result.
+  /// Gives a line for each round, if it `lists_rounds`, and then one for the result.
   void fit(const learn::Expectation& expectation, const learn::Labels& labels, const learn::Settings& settings,
            Answers& answers);
 
@@ -37,7 +39,7 @@ class Learner {
   [[nodiscard]] LoadedModel take_model();
 
  private:
-  [[nodiscard]] CaseTable read_cases(const Request& request) const;
+  [[nodiscard]] CaseTable read_cases(Request request, const std::string& weight) const;
   [[nodiscard]] learn::Expectation expect(const learn::Parameters& numbers,
                                           const std::shared_ptr<const CaseTable>& data,
                                           const learn::Resources& resources) const;

@@ -1,6 +1,7 @@
 #include <qbn/options.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <optional>
 #include <set>
@@ -134,6 +135,16 @@ State Model::state(NodeId node, std::string_view name) const {
   if (found == unobserved)
     fail({}, "{}", node_in(network_of(*this), node).domain->no_such_state(name, this->name(node)));
   return found;
+}
+
+bool Model::has_intervals(NodeId node) const { return !node_in(network_of(*this), node).domain->intervals().empty(); }
+
+std::optional<State> Model::interval_of(NodeId node, double number) const {
+  return std::isnan(number) ? unobserved : node_in(network_of(*this), node).domain->interval_of(number);
+}
+
+bool Model::passes_over(std::string_view column) const {
+  return NameIndex(idle_columns(network_of(*this))).find_loosely(trim(column)).has_value();
 }
 
 const std::string& Model::name(NodeId node) const { return node_in(network_of(*this), node).name; }

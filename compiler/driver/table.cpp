@@ -79,6 +79,7 @@ constexpr unsigned run = bit(Command::Run);
 constexpr unsigned draw = bit(Command::Draw);
 constexpr unsigned convert = bit(Command::Convert);
 constexpr unsigned fit = bit(Command::Fit);
+constexpr unsigned learn = bit(Command::Learn);
 constexpr unsigned build = bit(Command::Build);
 constexpr unsigned check = bit(Command::Check);
 constexpr unsigned infer = run | draw | bit(Command::Control);
@@ -112,6 +113,8 @@ constexpr Field neural = request<&Request::neural, member>;
 template <auto member>
 constexpr Field learning = field<Part::Learning, &Options::learning, member>;
 template <auto member>
+constexpr Field structure = field<Part::Learning, &Options::structure, member>;
+template <auto member>
 constexpr Field evidence = field<Part::Evidence, member>;
 template <auto... path>
 constexpr Field own = field<Part::Program, path...>;
@@ -138,15 +141,15 @@ constexpr OptionRow title(std::string_view words) { return {{.help = words}}; }
 // clang-format off
 constexpr auto options = std::to_array<OptionRow>({
     title("Model and evidence"),
-    {{"define", "NAME=VALUE", all, list, "replace a param with any expression"}, own<&Options::definitions>},
-    {{"observe", "NODE=STATE", ~fit, list, "add evidence; also NODE=A|B, or any condition such as 'x != y'"},
+    {{"define", "NAME=VALUE", all & ~learn, list, "replace a param with any expression"}, own<&Options::definitions>},
+    {{"observe", "NODE=STATE", ~(fit | learn), list, "add evidence; also NODE=A|B, or any condition such as 'x != y'"},
      evidence<&Options::observations>},
-    {{"do", "NODE=STATE", ~fit, list, "intervene: cut the node from its parents and set it"},
+    {{"do", "NODE=STATE", ~(fit | learn), list, "intervene: cut the node from its parents and set it"},
      evidence<&Options::interventions>},
-    {{"likelihood", "NODE=0.2,0.7", ~fit, list, "add soft evidence, a weight for each state"},
+    {{"likelihood", "NODE=0.2,0.7", ~(fit | learn), list, "add soft evidence, a weight for each state"},
      evidence<&Options::likelihoods>},
-    {{"data", "FILE", run | fit, text, "answer each row of a CSV file; - is standard input"}, request<&Request::data>},
-    {{"encoding", "NAME", run | fit, text, "that of the CSV file, such as windows-1252 or utf-16 (UTF-8)"},
+    {{"data", "FILE", run | fit | learn, text, "answer each row of a CSV file; - is standard input"}, request<&Request::data>},
+    {{"encoding", "NAME", run | fit | learn, text, "that of the CSV file, such as windows-1252 or utf-16 (UTF-8)"},
      request<&Request::encoding>},
     {{"keep", "A,B", run | fit, list, "carry columns of the data to the output"},
      request<&Request::keep>, "questions that answer each row", [](Use use) { return !acts(use); }},
@@ -160,6 +163,8 @@ constexpr auto options = std::to_array<OptionRow>({
      request<&Request::queries>},
     {{"only", "A,B", run | draw, list, "report these nodes; a name without indices stands for all of them"},
      request<&Request::only>, "questions about nodes", [](Use use) { return use.question.targets == Targets::Any || use.question.targets == Targets::Named; }},
+    {{"predict", "NODE", run, text, "report this node alone, and carry its column to the output instead of observing it"},
+     request<&Request::predict>, "questions about nodes", [](Use use) { return use.question.targets == Targets::Any || use.question.targets == Targets::Named; }},
     {{"top", "K", run, whole(1, 1e6), "the K best for mpe and map (1), or the K likeliest causes (10)"},
      request<&Request::top>, "mpe, map and causes", asks<Ask::Mpe, Ask::Map, Ask::Causes>},
     {{"limit", "N", run, count, "stop after N solutions"}, request<&Request::limit>, "solutions", asks<Ask::Solutions>},
@@ -190,7 +195,7 @@ constexpr auto options = std::to_array<OptionRow>({
     {{"order", "NAME", infer, one_of(orders),
       "the order in which it updates neurons: downstream (the default) or random"},
      neural<&NeuralParameters::random_order>, "--method neural and neural-local", by<Method::Neural, Method::NeuralLocal>},
-    {{"time", "SECONDS", infer & ~draw, real(1e-3, 1e7), "the best answer or policy that fits in this time, with bounds if it is not exact"},
+    {{"time", "SECONDS", (infer & ~draw) | learn, real(1e-3, 1e7), "the best answer, policy or structure that fits in this time, with bounds if it is not exact"},
      request<&Request::time>, "marginals, evidence, samples, joint, mpe, map, filter and agents, with no --method", is_timed},
     {{"policy", "FILE", infer & ~draw, text, "act by a saved policy; with --time, go on improving it"},
      request<&Request::policy>, "plan and simulate by --method policy", by<Method::Policy>},
@@ -203,7 +208,7 @@ constexpr auto options = std::to_array<OptionRow>({
 
     title("Learning"),
     {{"refit", "", fit, nothing, "learn the written numbers too"}, learning<&FitOptions::refit>},
-    {{"prior", "X", fit, real(0, 1e12), "how often each possible state counts as seen before the data (1)"},
+    {{"prior", "X", fit | learn, real(0, 1e12), "how often each possible state counts as seen before the data (1)"},
      learning<&FitOptions::prior>},
     {{"starts", "K", fit, whole(1, 1e6),
       "how many times to start learning, keeping the best (5 with hidden nodes, otherwise 1)"},
@@ -212,10 +217,17 @@ constexpr auto options = std::to_array<OptionRow>({
      learning<&FitOptions::rounds>},
     {{"tolerance", "X", fit, real(0, 1), "stop when three rounds gain less than this share of the objective (1e-9)"},
      learning<&FitOptions::tolerance>},
-    {{"folds", "K", fit, whole(2, 1e6), "also cross-validate"}, learning<&FitOptions::folds>},
-    {{"target", "NAME", fit | build, text,
-      "with --folds, the node whose predictions are scored; for build, a machine such as aarch64-linux-gnu"},
+    {{"folds", "K", fit | learn, whole(2, 1e6), "also cross-validate"}, learning<&FitOptions::folds>},
+    {{"target", "NAME", fit | learn | build, text,
+      "the node to predict, which --folds scores; for build, a machine such as aarch64-linux-gnu"},
      learning<&FitOptions::target>},
+    {{"weight", "COLUMN", fit | learn, text, "each row counts that many times"}, learning<&FitOptions::weight>},
+    {{"ignore", "A,B", learn, list, "leave these columns out"}, structure<&StructureOptions::ignore>},
+    {{"require", "'A->B'", learn, list, "an arc that must be there"}, structure<&StructureOptions::require>},
+    {{"forbid", "'A->B'", learn, list, "an arc that must not"}, structure<&StructureOptions::forbid>},
+    {{"from", "MODEL", learn, text, "start from this model's nodes and arcs"}, structure<&StructureOptions::from>},
+    {{"bootstrap", "N", learn, whole(2, 1e5), "say how sure each arc is, from N resamples"},
+     structure<&StructureOptions::bootstrap>},
 
     title("Compiling ahead of time"),
     {{"inputs", "A,B", build, list, "the nodes whose states a call gives"},
@@ -226,16 +238,16 @@ constexpr auto options = std::to_array<OptionRow>({
      own<&Options::building, &BuildOptions::cpu>},
 
     title("Output"),
-    {{"format", "NAME", run | fit, one_of(styles), "text (the default), json or csv"}, own<&Options::style>},
+    {{"format", "NAME", run | fit | learn, one_of(styles), "text (the default), json or csv"}, own<&Options::style>},
     {{"emit", "STAGE", run, one_of(stages), "show graph, program, llvm or asm instead of answering"},
      own<&Options::stage>},
-    {{"output", "FILE", fit | build | draw | convert, text,
-      "where fit, build, draw and convert write; a name in .svg, .png, .jpg or .pdf has Graphviz lay the picture out"},
+    {{"output", "FILE", fit | learn | build | draw | convert, text,
+      "where fit, learn, build, draw and convert write; a name in .svg, .png, .jpg or .pdf has Graphviz lay the picture out"},
      own<&Options::output>},
     {{"solution", "N", draw, count, "draw the Nth solution, with its blocked gates faded"}, own<&Options::solution>},
     {{"restricted", "", check | convert, nothing,
       "check for, or convert to, binary OR, gate and exclusive nodes over free roots"}, own<&Options::restricted>},
-    {{"stats", "", run | fit, nothing, "write sizes and timings to standard error"}, own<&Options::statistics>},
+    {{"stats", "", run | fit | learn, nothing, "write sizes and timings to standard error"}, own<&Options::statistics>},
     {{"help", "", all, nothing, "show this text"}, own<&Options::help>},
     {{"version", "", all, nothing, "show the version"}, own<&Options::version>},
 });

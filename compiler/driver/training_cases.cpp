@@ -18,14 +18,23 @@ bool declares_param(const Source& source, std::string_view name) {
   });
 }
 
+std::optional<std::size_t> column_of(const CaseReader& reader, std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const std::string& kept : reader.kept_names()) names.push_back(trim(kept));
+  return find_name(NameIndex(std::move(names)), name);
+}
+
 }  // namespace
 
-CaseTable Learner::read_cases(const Request& request) const {
+CaseTable Learner::read_cases(Request request, const std::string& weight) const {
+  if (!weight.empty()) request.keep.push_back(weight);
   CaseReader reader(request, parameters.network, [&](std::string_view name) {
     return source_ && parameters.network.source_map.main != nullptr && declares_param(*source_, name);
   });
   CaseTable table{request.data, reader.nodes()};
   const std::optional<std::size_t> column = reader.param();
+  const std::optional<std::size_t> weights = weight.empty() ? std::nullopt : column_of(reader, weight);
+  if (!weight.empty() && (!weights || column)) wrong_call("--weight takes one column, beside columns for nodes");
   if (column) {
     const std::string param(trim(reader.kept_names()[*column]));
     if (!table.nodes.empty()) {
@@ -53,6 +62,7 @@ CaseTable Learner::read_cases(const Request& request) const {
         if (trim(line.text).empty()) continue;
         corpus_->add(line.text, whole(line));
       }
+      if (weights) table.weights.push_back(parse_weight(block.kept_in(row)[*weights], table.name, block.lines[row]));
       table.lines.push_back(block.lines[row]);
     }
   }

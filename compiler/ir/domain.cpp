@@ -65,7 +65,23 @@ std::optional<std::size_t> NameIndex::find_loosely(std::string_view name) const 
   return found == maps_->loose.end() || found->second == ambiguous ? std::nullopt : std::optional(found->second);
 }
 
-Domain::Domain(std::vector<std::string> names) : names_(std::move(names)), index_({names_.begin(), names_.end()}) {}
+Domain::Domain(std::vector<std::string> names, Intervals intervals)
+    : names_(std::move(names)),
+      index_({names_.begin(), names_.end()}),
+      intervals_(intervals.empty() ? intervals_named(names_) : std::move(intervals)) {}
+
+std::optional<State> Domain::find_loosely(std::string_view name) const {
+  const std::optional<double> number = intervals_.empty() || find(name) ? std::nullopt : parse_number(name);
+  if (number) return interval_of(*number);
+  return index_.find_loosely(name);
+}
+
+std::optional<State> Domain::interval_of(double number) const {
+  const auto found =
+      std::ranges::partition_point(intervals_, [&](const Interval& each) { return each.is_below(number); });
+  if (found == intervals_.end() || found->is_above(number)) return std::nullopt;
+  return found - intervals_.begin();
+}
 
 DomainPtr numbered_domain(State size) {
   std::vector<std::string> names(size);
@@ -74,6 +90,9 @@ DomainPtr numbered_domain(State size) {
 }
 
 std::string Domain::no_such_state(std::string_view name, std::string_view owner) const {
+  if (!intervals_.empty() && parse_edge(name)) {
+    return fmt::format("{} is in no interval of {}, which has {}", name, owner, listing(names_of(intervals_)));
+  }
   return fmt::format("'{}' is not a state of {}, whose states are {}{}", name, owner, listing(names_),
                      suggestion(name, names_));
 }

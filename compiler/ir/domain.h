@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/interval.h"
+
 namespace qbn {
 
 /// A state for each node of a Network.
@@ -54,8 +56,8 @@ class NameIndex {
 
 class Domain {
  public:
-  /// The names are distinct.
-  explicit Domain(std::vector<std::string> names);
+  /// The names are distinct. Those that spell their intervals need none beside them.
+  explicit Domain(std::vector<std::string> names, Intervals intervals = {});
   Domain(const Domain&) = delete;
   Domain& operator=(const Domain&) = delete;
 
@@ -63,7 +65,11 @@ class Domain {
   [[nodiscard]] const std::string& name(State state) const { return names_[state]; }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] std::optional<State> find(std::string_view name) const { return index_.find(name); }
-  [[nodiscard]] std::optional<State> find_loosely(std::string_view name) const { return index_.find_loosely(name); }
+  /// As in NameIndex, and a number also finds its interval.
+  [[nodiscard]] std::optional<State> find_loosely(std::string_view name) const;
+  /// By state, or empty.
+  [[nodiscard]] const Intervals& intervals() const { return intervals_; }
+  [[nodiscard]] std::optional<State> interval_of(double number) const;
 
   /// The message for a name that is not among the states of `owner`.
   [[nodiscard]] std::string no_such_state(std::string_view name, std::string_view owner) const;
@@ -71,6 +77,7 @@ class Domain {
  private:
   std::vector<std::string> names_;
   NameIndex index_;
+  Intervals intervals_;
 };
 
 using DomainPtr = std::shared_ptr<const Domain>;

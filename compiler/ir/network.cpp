@@ -25,6 +25,14 @@ NameIndex index_nodes(const Network& network) {
   return NameIndex(std::move(names));
 }
 
+std::vector<std::string_view> idle_columns(const Network& network) {
+  std::vector<std::string_view> names;
+  for (const Caption& caption : network.captions) {
+    if (caption.pieces.empty()) names.emplace_back(caption.name);
+  }
+  return names;
+}
+
 std::optional<std::size_t> find_caption(const Network& network, std::string_view name) {
   const auto found = std::ranges::find(network.captions, name, &Caption::name);
   return found == network.captions.end() ? std::nullopt : std::optional(found - network.captions.begin());

@@ -200,6 +200,9 @@ NameIndex index_nodes(const Network& network);
 
 std::optional<std::size_t> find_caption(const Network& network, std::string_view name);
 
+/// The `text` nodes that have no text. They name the columns of data that are no evidence.
+std::vector<std::string_view> idle_columns(const Network& network);
+
 /// Sets `order`, and reports each cycle.
 void sort_nodes(Network& network, Report& report);
 

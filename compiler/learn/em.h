@@ -3,6 +3,7 @@
 // Where the model's own evidence leaves EM no closed form, quasi_newton.h takes the steps.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <optional>
 
@@ -23,6 +24,11 @@ struct Round {
   double objective = 0;
   bool converged = false;
 };
+
+/// The Bayesian information criterion, on the scale of the log-likelihood: higher is better.
+inline double bic(double log_likelihood, double parameters, double rows) {
+  return log_likelihood - parameters * std::log(std::max(rows, 1.0)) / 2;
+}
 
 /// Leaves the best numbers in `parameters`, and returns their round. `report` also gets the share of
 /// the work that is done.

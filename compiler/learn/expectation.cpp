@@ -73,19 +73,18 @@ Counts sum_blocks(std::size_t blocks, std::size_t cells, const Resources& resour
 
 class CaseCounter {
  public:
-  /// `repeats` says how many times each row counts, unless it is empty.
-  CaseCounter(const Network& network, std::size_t cells, const CaseTable& data, Resources resources,
-              std::span<const double> repeats)
+  CaseCounter(const Network& network, std::size_t cells, const CaseTable& data, Resources resources)
       : network_(network), cells_(cells), resources_(std::move(resources)), columns_(data.nodes), sets_(data.sets) {
     // Equal rows are worked out once.
     boost::unordered_map<std::string_view, std::size_t, std::hash<std::string_view>> positions;
     for (std::size_t r = 0; r < data.rows; ++r) {
+      if (weight_of(data, r) == 0) continue;
       const std::span<const State> row = data.row(r);
       const auto [entry, is_new] = positions.emplace(
           std::string_view(reinterpret_cast<const char*>(row.data()), row.size_bytes()), distinct_.size());
       if (is_new) distinct_.push_back({r, 0});
       if (is_new) states_.insert(states_.end(), row.begin(), row.end());
-      distinct_[entry->second].repeats += repeats.empty() ? 1 : repeats[r];
+      distinct_[entry->second].repeats += weight_of(data, r);
     }
   }
 
@@ -143,14 +142,12 @@ class CaseCounter {
 
 class SequenceCounter {
  public:
-  /// `repeats` says how many times each sequence counts, unless it is empty.
-  SequenceCounter(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data, Resources resources,
-                  std::vector<double> repeats)
+  /// A sequence has the weight of its first row.
+  SequenceCounter(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data, Resources resources)
       : cells_(cells),
         data_(std::move(data)),
         resources_(std::move(resources)),
         edges_(edges_of(*data_)),
-        repeats_(std::move(repeats)),
         sweepers_([this, &network] {
           return std::make_unique<temporal::Sweeper>(
               temporal::Series{
@@ -159,7 +156,7 @@ class SequenceCounter {
         }) {
     constexpr std::size_t steps_in_block = 8192;
     for (std::size_t i = 1; i < edges_.size(); ++i) {
-      if (i + 1 == edges_.size() || !repeats_.empty() || edges_[i] - edges_[blocks_.back()] >= steps_in_block)
+      if (i + 1 == edges_.size() || !data_->weights.empty() || edges_[i] - edges_[blocks_.back()] >= steps_in_block)
         blocks_.push_back(i);
     }
   }
@@ -179,10 +176,10 @@ class SequenceCounter {
         else
           counts.impossible.push_back(edges_[i]);
       }
-      if (repeats_.empty()) return;
+      if (data_->weights.empty()) return;
       // Each sequence is then a block.
-      counts.log_likelihood *= repeats_[block];
-      for (double& cell : counts.cells()) cell *= repeats_[block];
+      counts.log_likelihood *= data_->weights[edges_[block]];
+      for (double& cell : counts.cells()) cell *= data_->weights[edges_[block]];
     };
     return sum_blocks(blocks_.size() - 1, cells_, resources_, [](std::size_t, std::size_t) {}, count);
   }
@@ -192,19 +189,16 @@ class SequenceCounter {
   std::shared_ptr<const CaseTable> data_;
   Resources resources_;
   std::vector<std::size_t> edges_;
-  std::vector<double> repeats_;
   std::vector<std::size_t> blocks_{0};  ///< The first sequence of each, and then the end.
   runtime::Pool<temporal::Sweeper> sweepers_;
 };
 
 Expectation joint_expectation(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data,
-                              const Resources& resources, std::vector<double> repeats = {}) {
+                              const Resources& resources) {
   if (!network.is_dynamic()) {
-    return [counter = std::make_shared<CaseCounter>(network, cells, *data, resources, repeats)] {
-      return counter->count();
-    };
+    return [counter = std::make_shared<CaseCounter>(network, cells, *data, resources)] { return counter->count(); };
   }
-  return [counter = std::make_shared<SequenceCounter>(network, cells, std::move(data), resources, std::move(repeats))] {
+  return [counter = std::make_shared<SequenceCounter>(network, cells, std::move(data), resources)] {
     return counter->count();
   };
 }
@@ -215,15 +209,14 @@ Expectation evidence_expectation(const Network& network, std::size_t cells, cons
   std::map<std::size_t, double> lengths;
   const std::vector<std::size_t> edges = edges_of(data);
   for (std::size_t i = 1; i < edges.size(); ++i) ++lengths[edges[i] - edges[i - 1]];
-  if (!network.is_dynamic()) lengths = {{1, static_cast<double>(data.rows)}};
+  if (!network.is_dynamic()) lengths = {{1, total_weight(data)}};
   auto blank = std::make_shared<CaseTable>();
-  std::vector<double> repeats;
   for (const auto& [length, count] : lengths) {
     blank->starts.push_back(blank->rows);
     blank->rows += length;
-    repeats.push_back(count);
+    blank->weights.resize(blank->rows, count);
   }
-  return joint_expectation(network, cells, std::move(blank), resources, std::move(repeats));
+  return joint_expectation(network, cells, std::move(blank), resources);
 }
 
 }  // namespace

@@ -37,6 +37,7 @@ Folds::Part Folds::select(int fold, bool needs_inside, bool needs_outside, bool 
       for (const State state : data_.row(row))
         table.cells.push_back(blanks && folds_[row] == fold ? unobserved : state);
       table.lines.push_back(line_of(data_, row));
+      if (!data_.weights.empty()) table.weights.push_back(data_.weights[row]);
       part.rows.push_back(row);
     }
   }

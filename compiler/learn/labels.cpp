@@ -15,7 +15,7 @@ Labels::Labels(const Network& network) {
 }
 
 Labels::Labels(const Network& network, const CaseTable& data) : Labels(network) {
-  counts[0] = static_cast<double>(data.rows);
+  counts[0] = total_weight(data);
   const std::vector<std::size_t> edges = edges_of(data);
   for (std::size_t i = 1; i < edges.size(); ++i) ++counts[std::min(edges[i] - edges[i - 1], most_steps)];
 
@@ -28,9 +28,10 @@ Labels::Labels(const Network& network, const CaseTable& data) : Labels(network) 
   }
   // Blanks and sets go where `shown` will be, so that this loop has no branch.
   for (std::size_t row = 0; row < data.rows; ++row) {
+    const double weight = weight_of(data, row);
     for (std::size_t c = 0; c < width; ++c) {
       const State cell = data.cells[row * width + c];
-      places[c][std::max(cell, unobserved) + 1] += cell < unobserved ? 0 : 1;
+      places[c][std::max(cell, unobserved) + 1] += cell < unobserved ? 0 : weight;
     }
   }
   for (double* place : places) *place = rows() - *place;

@@ -5,6 +5,7 @@ from qbn.learning import FitReport
 from qbn.loading import load, parse
 from qbn.model import Causes, Explanation, Model
 from qbn.streams import Controller, Filter
+from qbn.tables import learn
 
 __all__ = [
     "Causes",
@@ -20,6 +21,7 @@ __all__ = [
     "ModelError",
     "ModelWarning",
     "WrongCall",
+    "learn",
     "load",
     "parse",
 ]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from qbn import _core, arguments
 from qbn.errors import ModelError, WrongCall
-from qbn.names import SEVERAL, UNOBSERVED, members_of, state_of
+from qbn.names import SEVERAL, UNOBSERVED, members_of, name_of, state_of
 
 Frame = pd.DataFrame | NDArray[Any] | str | os.PathLike[str]
 
@@ -59,7 +59,10 @@ def columns_named(names: object, columns: "pd.Index[Any]") -> list[Any]:
 
 
 def kept_columns(options: Mapping[str, Any], columns: "pd.Index[Any]") -> list[Any]:
-    return columns_named([*arguments.listed(options.get("by")), *arguments.listed(options.get("keep"))], columns)
+    label = [options["predict"]] if "predict" in options and options["predict"] in columns else []
+    return columns_named(
+        [*arguments.listed(options.get("by")), *arguments.listed(options.get("keep")), *label], columns
+    )
 
 
 def starts_of(frame: pd.DataFrame, by: list[Any]) -> list[int]:
@@ -126,6 +129,11 @@ def _factorized(column: "pd.Series[Any]") -> tuple[NDArray[Any], NDArray[Any]]:
 def _states_in(
     model: _core.Model, node: int, column: "pd.Series[Any]", sets: list[list[int]], is_whole: bool
 ) -> NDArray[np.int32]:
+    if column.dtype.kind in "iuf" and model.has_intervals(node):
+        picked = model.intervals_of(node, np.ascontiguousarray(column.to_numpy(np.float64, na_value=np.nan)))
+        # A number outside them all gets its message below.
+        if picked.min(initial=0) >= UNOBSERVED:
+            return picked.astype(np.int32)
     codes, values = _factorized(column)
     if is_whole and (doubtful := states_like_gaps(model, node)):
         require_true_gaps(column.name, doubtful, [_gaps_among(codes, values, doubtful)])
@@ -151,10 +159,26 @@ def node_columns(model: _core.Model, frame: pd.DataFrame, options: Mapping[str, 
         try:
             nodes[position] = model.node(str(name))
         except ModelError as error:
-            if name not in kept:
+            if name not in kept and name != options.get("weight") and not model.passes_over(str(name)):
                 hint = "(keep=[...] names the columns that are no nodes)"
                 raise ModelError(f"{error} {hint}", error.diagnostics) from None
-    return nodes
+    return {position: node for position, node in nodes.items() if frame.columns[position] != options.get("predict")}
+
+
+def _weights_in(frame: pd.DataFrame, name: object) -> NDArray[np.float64]:
+    if name is None:
+        return np.zeros(0)
+    numbers = pd.to_numeric(frame[columns_named([name], frame.columns)[0]], errors="coerce")
+    return np.ascontiguousarray(numbers.to_numpy(np.float64, na_value=np.nan))
+
+
+def raw_columns(frame: pd.DataFrame) -> list[tuple[str, list[str], NDArray[np.int32]]]:
+    """Each with its name, its different values, and the position of each cell among those."""
+    columns = []
+    for name, column in frame.items():
+        codes, values = _factorized(column)
+        columns.append((str(name), [name_of(value) for value in values], np.ascontiguousarray(codes, np.int32)))
+    return columns
 
 
 def add_data(
@@ -171,7 +195,7 @@ def add_data(
         request.set("data", data)
         if encoding := arguments.text("encoding", options.get("encoding", "")):
             request.set("encoding", encoding)
-        for option in ("keep", "by"):
+        for option in ("keep", "by", "weight"):
             for name in arguments.names_in(options.get(option)):
                 request.set(option, name)
         return
@@ -183,4 +207,6 @@ def add_data(
         if position in nodes
     ]
     starts = starts_of(data, columns_named(options.get("by"), data.columns))
-    request.set_table(list(nodes.values()), columns, len(data), starts, part_from or 0, sets)
+    request.set_table(
+        list(nodes.values()), columns, len(data), starts, part_from or 0, sets, _weights_in(data, options.get("weight"))
+    )

@@ -1,4 +1,4 @@
-"""What `fit` says of its work."""
+"""What `fit` and `learn` say of their work."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +21,12 @@ class FitReport:
     """With a target: actual states down, and predicted ones across."""
     undetermined: tuple[str, ...] = ()
     """The nodes whose numbers the data cannot determine."""
+    bic: float = float("nan")
+    """Higher is better."""
+    arcs: pd.DataFrame | None = None
+    """From `learn`: each arc, whether the data orients it, and with a bootstrap its strength."""
+    set_aside: dict[str, str] | None = None
+    """From `learn`: the columns that are no nodes, each with the reason."""
 
 
 def _confusion_of(answer: _core.Answer, model: _core.Model, target: str, known: Known) -> pd.DataFrame:
@@ -45,4 +51,21 @@ def report_of(fit: _core.Fit, target: str, known: Known) -> FitReport:
         numbers_of(answers["validation"]) if "validation" in answers else {},
         _confusion_of(answers["confusion"], fit.model, target, known) if "confusion" in answers else None,
         tuple(texts["undetermined"].split(", ")) if "undetermined" in texts else (),
+        figures["bic"],
+    )
+
+
+def report_of_learn(report: list[_core.Answer], model: _core.Model, target: str, known: Known) -> FitReport:
+    answers = {answer.columns.question: answer for answer in report}
+    figures = numbers_of(answers["learn"])
+    aside = answers["set aside"].texts if "set aside" in answers else []
+    return FitReport(
+        figures["log_likelihood"],
+        int(figures["parameters"]),
+        pd.DataFrame(),
+        numbers_of(answers["validation"]) if "validation" in answers else {},
+        _confusion_of(answers["confusion"], model, target, known) if "confusion" in answers else None,
+        bic=figures["bic"],
+        arcs=frame_of(answers["arcs"], known) if "arcs" in answers else None,
+        set_aside=dict(zip(aside[::2], aside[1::2], strict=True)),
     )

@@ -274,6 +274,7 @@ class Model(Network):
         tolerance: float = 1e-9,
         folds: int = 0,
         target: str = "",
+        weight: str | None = None,
         **options: Unpack[Options],
     ) -> Self:
         """A new model with the numbers learnt, and its `report`. This one stays as it is."""
@@ -281,6 +282,7 @@ class Model(Network):
         given |= (
             {"target": target} | ({} if starts is None else {"starts": starts}) | ({"folds": folds} if folds else {})
         )
+        given |= {} if weight is None else {"weight": weight}
         request = make_request(None, given)
         if partitions.is_dask(data):
             total = partitions.count_sum(self, data, given)

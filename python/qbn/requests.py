@@ -15,6 +15,8 @@ class Options(TypedDict, total=False):
     """For type checkers. The library's table says which options there are, and what each takes."""
 
     only: str | Iterable[str]
+    predict: str
+    """The one node to answer about. Its column is no evidence, and is carried to the answer."""
     observe: Mapping[str, object] | str | Iterable[str]
     """Evidence that holds for every row. A string is any condition."""
     do: Mapping[str, object]
@@ -66,8 +68,8 @@ _KNOWN = _KEYWORDS["run"]
 # Evidence and the ways of reading data take Python's own values, and have modules of their own.
 _PLAIN = {
     option.name.replace("-", "_"): option
-    for option in (*_BY_CALL["run"], *_BY_CALL["fit"])
-    if option.name not in (*READING, "observe", "do", "likelihood")
+    for option in (*_BY_CALL["run"], *_BY_CALL["fit"], *_BY_CALL["learn"])
+    if option.name not in (*READING, "weight", "observe", "do", "likelihood")
 }
 
 

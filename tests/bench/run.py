@@ -16,6 +16,7 @@ import proposals
 import sampling
 import scale
 import series
+import structure
 from common import Setting
 
 SECTIONS = {
@@ -35,6 +36,8 @@ SECTIONS = {
     "series": series.series,
     "em": learning.em,
     "baum-welch": learning.baum_welch,
+    "structure": structure.structure,
+    "predictors": structure.predictors,
     "library": embedded.library,
     "python": embedded.python,
     "agents": agents.agents,

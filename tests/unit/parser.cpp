@@ -205,7 +205,7 @@ std::pair<double, Grammar> fit_grammar(Grammar grammar, std::span<const Sentence
   const Request request{.data = folder.write("corpus.csv", lines), .engine = Engine::Interpreter};
   const std::string text = grammar.text("probabilistic_parser", corpus[0], !options.refit);
   Learner learner(parse_model(make_source("model.qbn", text)), options.refit);
-  const auto data = learner.read_data(request);
+  const auto data = learner.read_data(request, "");
   const learn::Expectation expectation = learner.expectation(data, request);
   const double log_likelihood = expectation().log_likelihood;
   EachLine ignored([](const Line&) {});

@@ -3,6 +3,7 @@
 #include <boost/program_options.hpp>
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/apps/cli/help.h"
 #include "compiler/support/error.h"
@@ -32,14 +33,19 @@ std::vector<po::option> read_words(const std::vector<std::string>& words) {
   }
 }
 
-void check_command(const Arguments& arguments, std::string_view name) {
-  const auto& [topic, command, models, options] = arguments;
-  if (models.empty()) wrong_call("{} needs a model file", name);
+void check_command(Arguments& arguments, std::string_view name) {
+  auto& [topic, command, models, options] = arguments;
+  if (command == Command::Learn) {
+    for (const std::string& path : std::exchange(models, {})) options.set("data", path);
+    if (options.request.data.empty()) wrong_call("learn needs a CSV file");
+  } else if (models.empty()) {
+    wrong_call("{} needs a model file", name);
+  }
   if (models.size() > 1 && command != Command::Check && command != Command::Test)
     wrong_call("{} takes one model, and '{}' would be a second", name, models[1]);
   check_options(options, command);
-  if (command == Command::Fit && options.output.empty() && options.learning.folds == 0)
-    wrong_call("fit needs -o FILE for the fitted model, or - to print it");
+  if ((command == Command::Fit || command == Command::Learn) && options.output.empty() && options.learning.folds == 0)
+    wrong_call("{} needs -o FILE for the fitted model, or - to print it", name);
   if (command == Command::Build && (options.output.empty() || options.output == "-"))
     wrong_call("build needs -o NAME, and writes NAME.o and NAME.h");
 }

@@ -15,6 +15,7 @@ namespace po = boost::program_options;
 constexpr std::string_view purpose = "answers questions about discrete probabilistic models";
 
 constexpr std::string_view usage = R"(  qbnc run MODEL [options]             answer the model's questions
+  qbnc learn DATA -o FILE              learn a whole model from a CSV file
   qbnc fit MODEL --data FILE -o FILE   learn its numbers from data
   qbnc build MODEL -o NAME             compile it to NAME.o and NAME.h, for C
   qbnc check MODEL...                  report every error and warning
@@ -32,6 +33,7 @@ constexpr std::string_view examples = R"(  qbnc run examples/sprinkler.qbn --obs
   qbnc run alarm.bif.gz --query mpe --top 3 --observe BP=LOW
   qbnc run alarm.bif.gz --data patients.csv --keep id --format csv
   qbnc run alarm.bif.gz --method weighted --samples 1e7 --observe BP=LOW
+  qbnc learn examples/bakery.csv -o bakery.qbn --target crumb --folds 5
   qbnc fit examples/bakery.qbn --data examples/bakery.csv -o learnt.qbn --folds 5 --target crumb
   qbnc run examples/umbrella.dbn --data days.csv --query filter --steps 3
   qbnc run examples/maze.dbn --query simulate --method neural --cycles 10000 --trials 300

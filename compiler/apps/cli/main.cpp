@@ -60,6 +60,12 @@ Status dispatch(const Arguments& arguments) {
   if (!arguments.topic.empty()) write_out(text_on(arguments.topic));
   // A reader that leaves early, as `head` does, must not end the process before its file is written.
   if (!arguments.options.output.empty()) std::signal(SIGPIPE, SIG_IGN);
+  if (arguments.command == Command::Learn) {
+    Options options = arguments.options;
+    const Terminal terminal(Command::Learn, options);
+    options.request.progress = terminal.progress;
+    perform_learn(options, terminal.output);
+  }
   Status worst = Status::Answered;
   for (const std::string& path : arguments.models)
     worst = std::max(worst, reporting([&] { return perform_on(path, arguments.command, arguments.options); }));

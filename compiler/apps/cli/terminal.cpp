@@ -57,8 +57,9 @@ void write_diagnostic(const Diagnostic& diagnostic) {
 }
 
 Terminal::Terminal(Command command, const Options& options) {
-  // The report of `fit` makes way for a model that is printed.
-  const bool prints_model = command == Command::Fit && (options.output == "-" || is_standard_output(options.output));
+  // The report of `fit` or `learn` makes way for a model that is printed.
+  const bool prints_model = (command == Command::Fit || command == Command::Learn) &&
+                            (options.output == "-" || is_standard_output(options.output));
   const int descriptor = prints_model ? STDERR_FILENO : STDOUT_FILENO;
   output.style = options.style;
   output.colour = wants_colour(descriptor);

@@ -1,6 +1,8 @@
 #include "compiler/front/data/case_table.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <optional>
 #include <ranges>
 
@@ -38,13 +40,26 @@ std::vector<std::size_t> edges_of(const CaseTable& table) {
   return all;
 }
 
+double total_weight(const CaseTable& table) {
+  return table.weights.empty() ? static_cast<double>(table.rows)
+                               : std::accumulate(table.weights.begin(), table.weights.end(), 0.0);
+}
+
+double parse_weight(std::string_view cell, const std::string& file, std::size_t line) {
+  const double weight = parse_number(trim(cell)).value_or(-1);
+  if (weight < 0) fail(whole({file, {}, line}), "a weight is a number of 0 or more, and '{}' is not", printable(cell));
+  return weight;
+}
+
+bool is_blank_cell(std::string_view cell) {
+  return cell.size() <= 4 && is_among(fold_case(cell), {"", "?", "na", "n/a", "#n/a", "null", "nan", "<na>"});
+}
+
 std::optional<State> state_in_cell(const Domain& domain, std::string_view cell) {
   if (const auto exact = domain.find(cell)) return exact;
   const std::string_view text = unguarded(trim(cell));
   if (const auto loose = domain.find_loosely(text)) return loose;
-  const std::string word = fold_case(text);
-  if (is_among(word, {"", "?", "na", "n/a", "#n/a", "null", "nan", "<na>"})) return unobserved;
-  return truth_in(domain, word);
+  return is_blank_cell(text) ? unobserved : truth_in(domain, fold_case(text));
 }
 
 std::vector<State> states_in_cell(const Domain& domain, std::string_view cell) {
@@ -75,6 +90,10 @@ void check_table(const CaseTable& table, const Network& network) {
   if (table.cells.size() != table.rows * table.nodes.size() ||
       (!table.lines.empty() && table.lines.size() != table.rows))
     wrong_call("{} has {} cells for {} rows of {}", table.name, table.cells.size(), table.rows, table.nodes.size());
+  if (!table.weights.empty() &&
+      (table.weights.size() != table.rows ||
+       !std::ranges::all_of(table.weights, [](double weight) { return weight >= 0 && std::isfinite(weight); })))
+    fail({}, "each row of {} needs a weight of 0 or more", table.name);
   if (edges[0] != 0 || std::ranges::adjacent_find(edges, std::greater_equal{}) != edges.end())
     wrong_call("the starts of the sequences in {} must rise from 0, below its rows", table.name);
   std::vector<bool> has_column(network.nodes.size());

@@ -7,6 +7,16 @@
 
 namespace qbn {
 
+inline double weight_of(const CaseTable& table, std::size_t row) {
+  return table.weights.empty() ? 1 : table.weights[row];
+}
+double total_weight(const CaseTable& table);
+/// The file and the line are for the Error.
+double parse_weight(std::string_view cell, const std::string& file, std::size_t line);
+
+/// Whether it is empty, or says "NA" or the like.
+bool is_blank_cell(std::string_view cell);
+
 inline std::size_t line_of(const CaseTable& table, std::size_t row) {
   return table.lines.empty() ? table.first_row + row + 1 : table.lines[row];
 }

@@ -72,13 +72,19 @@ State CaseReader::cell_in(std::size_t field, const Node& node) {
   const std::string_view text = csv_->field(field);
   if (text.empty()) return unobserved;
   if (const auto exact = node.domain->find(text)) return *exact;
+  // Numbers seldom repeat, so they are not worth remembering.
+  if (const auto picked = node.domain->intervals().empty() ? std::nullopt : node.domain->find_loosely(text))
+    return *picked;
   auto& spellings = spellings_[field];
   if (const auto known = spellings.find(std::string(text)); known != spellings.end()) return known->second;
   std::optional<State> cell = state_in_cell(*node.domain, text);
   if (!cell) {
     require_utf8(*csv_, field);
     std::vector<State> states = states_in_cell(*node.domain, unguarded(text));
-    if (states.empty()) fail(csv_->location(field), "{}", no_such_states(node, unguarded(trim(text))));
+    if (states.empty() && !unknown_state_) {
+      unknown_state_.emplace(Status::Fault, csv_->location(field), no_such_states(node, unguarded(trim(text))));
+      if (!marks_unknown_states) throw_if_marked();
+    }
     cell = add_set(std::move(states), field);
   }
   constexpr std::size_t most_remembered = 100'000;
@@ -105,7 +111,7 @@ void CaseReader::add_row(CaseBlock& block, bool blank) {
   for (std::size_t i = 0; i < std::max(columns.size(), blank ? 0 : csv_->size()); ++i) {
     const bool present = !blank && i < csv_->size();
     if (i >= columns.size() || (!columns[i].node && !columns[i].kept)) {
-      if (present && !csv_->field(i).empty()) check_unnamed(i);
+      if (present && !csv_->field(i).empty() && (i >= columns.size() || !columns[i].is_idle)) check_unnamed(i);
       continue;
     }
     if (!present && !blank)
@@ -167,6 +173,10 @@ bool CaseReader::read(CaseBlock& block, std::size_t most) {
   block.sets = published_sets_;
   rows_ += block.rows;
   return block.rows > 0;
+}
+
+void CaseReader::throw_if_marked() const {
+  if (unknown_state_) throw Error(*unknown_state_);
 }
 
 double CaseReader::rows_left() const {

@@ -44,6 +44,10 @@ class CaseReader {
   /// Reads up to `most` rows, but from a pipe only those that have arrived. False at the end.
   /// The rows before a faulty one are delivered first.
   bool read(CaseBlock& block, std::size_t most);
+  /// A cell that names no state then allows none, so that its row is impossible and the others are answered.
+  bool marks_unknown_states = false;
+  /// With the place of the first such cell.
+  void throw_if_marked() const;
   /// A guess; for a pipe, as many as there have been.
   [[nodiscard]] double rows_left() const;
   [[nodiscard]] double share_read() const;
@@ -72,6 +76,7 @@ class CaseReader {
   bool has_rows_ = false;
   bool record_waits_ = false;
   std::exception_ptr fault_;
+  std::optional<Error> unknown_state_;
 };
 
 }  // namespace qbn

@@ -17,12 +17,6 @@ std::string on_one_line(std::string_view cell) {
   return text;
 }
 
-std::optional<std::size_t> find_name(const NameIndex& names, std::string_view cell) {
-  if (const auto exact = names.find(cell)) return exact;
-  const std::string name = on_one_line(unguarded(trim(cell)));
-  return names.find_loosely(trim(name));
-}
-
 /// The list as one name, and then the names in it.
 std::vector<std::string_view> readings_of(std::string_view list) {
   std::vector<std::string_view> names{list};
@@ -54,6 +48,15 @@ std::vector<std::size_t> find_columns(const CsvReader& csv, std::string_view lis
 
 }  // namespace
 
+std::string column_name(std::string_view cell) { return std::string(trim(on_one_line(unguarded(trim(cell))))); }
+
+std::optional<std::size_t> find_name(const NameIndex& names, std::string_view cell) {
+  if (const auto exact = names.find(cell)) return exact;
+  return names.find_loosely(column_name(cell));
+}
+
+bool names_an_index(std::string_view name) { return name.empty() || name.starts_with("Unnamed: 0"); }
+
 void require_utf8(const CsvReader& csv, std::size_t field) {
   if (find_invalid_utf8(csv.field(field)))
     fail(csv.location(field), "this cell is not valid UTF-8; {} windows-1252", encoding_advice);
@@ -79,6 +82,8 @@ Header read_header(CsvReader& csv, const Network& network, const Request& reques
   for (const std::string& list : request.keep) {
     for (const std::size_t i : find_columns(csv, list, "keep")) header.columns[i].kept = true;
   }
+  const NameIndex idle_names(idle_columns(network));
+  const std::optional<std::size_t> predicted = node_names.find(request.predict);
   std::vector<bool> has_column(network.nodes.size());
   for (std::size_t i = 0; i < csv.size(); ++i) {
     const std::string_view name = csv.field(i);
@@ -89,16 +94,19 @@ Header read_header(CsvReader& csv, const Network& network, const Request& reques
       header.param = header.kept_names.size();
       column.kept = true;
     }
+    const std::optional<std::size_t> node = find_name(node_names, name);
+    const bool is_label = node && node == predicted;
+    column.kept |= is_label;
     if (column.kept) header.kept_names.emplace_back(unguarded(name));
-    if (const auto node = find_name(node_names, name)) {
+    if (node && !is_label) {
       if (has_column[*node]) fail(csv.location(i), "there are two columns for {}", network.nodes[*node].name);
       has_column[*node] = true;
       column.node = NodeId(*node);
     }
-    if (column.node || column.kept) continue;
+    column.is_idle = !column.node && !column.kept && find_name(idle_names, name);
+    if (column.node || column.kept || column.is_idle) continue;
     // Each time that pandas reads such a column and writes it again, it gets a name and a new one before it.
-    column.is_index = csv.size() > 1 && (i == 0 || header.columns[i - 1].is_index) &&
-                      (name.empty() || name.starts_with("Unnamed: 0"));
+    column.is_index = csv.size() > 1 && (i == 0 || header.columns[i - 1].is_index) && names_an_index(name);
     if (column.is_index || name.empty()) continue;
     const std::string near = suggestion(trim(name), node_names.names());
     fail(csv.location(i), "the column '{}' is no node{}", name,

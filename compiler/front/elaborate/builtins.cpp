@@ -198,6 +198,34 @@ Value exclusive(const Call& call) {
   return apply_to_all(Operation::AtMostOne, parents, call.location);
 }
 
+template <Law::Kind kind>
+Value law(const Call& call) {
+  const auto [first, second] = parameters_of(kind);
+  if (call.arguments.size() != (second.empty() ? 1 : 2))
+    fail(call.location, "write {}({}{}{})", call.name, first, second.empty() ? "" : ", ", second);
+  return share(LawCall{kind, {call.arguments.begin(), call.arguments.end()}}, call.location);
+}
+
+Value intervals(const Call& call, Evaluator& evaluator) {
+  const std::vector<Value> items = all_items(call);
+  const bool has_labels = items.size() > 1 && items[1].is<Symbol>();
+  std::vector<double> edges;
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (has_labels && i % 2 == 1)
+      names.push_back(spelling_of(items[i]));
+    else
+      edges.push_back(to_number(items[i]));
+  }
+  if (edges.size() > limits::states) exceed(call.location, limits::states, "states in a type");
+  Intervals made = intervals_between(edges);
+  if (made.empty() || names.size() == edges.size())
+    fail(call.location,
+         "intervals takes rising edges, as in intervals(0, 30, inf) or intervals(0, low, 30, high, inf)");
+  if (!has_labels) names = names_of(made);
+  return {evaluator.types().of(names, made, call.location), call.location};
+}
+
 struct Builtin {
   std::string_view name;
   Value (*run)(const Call&) = nullptr;
@@ -209,6 +237,13 @@ constexpr std::array builtins{
     Builtin{"gate", causes_of<NoisyMax::Kind::Gate>},
     Builtin{"noisy_max", causes_of<NoisyMax::Kind::Max>},
     Builtin{"exclusive", exclusive},
+    Builtin{"normal", law<Law::Kind::Normal>},
+    Builtin{"lognormal", law<Law::Kind::Lognormal>},
+    Builtin{"exponential", law<Law::Kind::Exponential>},
+    Builtin{"gamma", law<Law::Kind::Gamma>},
+    Builtin{"beta", law<Law::Kind::Beta>},
+    Builtin{"poisson", law<Law::Kind::Poisson>},
+    Builtin{"intervals", nullptr, intervals},
     Builtin{"sum", of_all<Operation::Add>},
     Builtin{"min", of_all<Operation::Min>},
     Builtin{"max", of_all<Operation::Max>},

@@ -26,6 +26,8 @@ void collect_nodes(const Value& value, std::vector<NodeId>& nodes) {
       collect_nodes(parent, nodes);
       collect_nodes(weight, nodes);
     }
+  } else if (const auto* law = value.as<LawCall>()) {
+    for (const Value& parameter : law->parameters) collect_nodes(parameter, nodes);
   } else if (const auto* table = value.as<PatternTable>()) {
     nodes.insert(nodes.end(), table->parents.begin(), table->parents.end());
     for (const Value& outcome : table->outcomes) collect_nodes(outcome, nodes);
@@ -64,7 +66,8 @@ class Definer {
       if (is_function) to_formula(value);
       count_cells(static_cast<double>(causes->inputs.size()), value.location);
       node_.distribution = rows_.noisy_max(*causes, value.location, true);
-    } else if (table == nullptr && (is_function || (!is_constant(value) && is_state_valued(value)))) {
+    } else if (table == nullptr && (is_function ? node_.domain->intervals().empty() || is_state_valued(value)
+                                                : !is_constant(value) && is_state_valued(value))) {
       define_function(value);
     } else if (table != nullptr && is_sparse(*table, is_function)) {
       node_.distribution = sparse_table(*table);
@@ -84,6 +87,8 @@ class Definer {
   [[nodiscard]] bool is_state_valued(const Value& value) const {
     if (const auto* choice = value.as<Choice>()) return is_state_valued(choice->yes) && is_state_valued(choice->no);
     if (!is_constant_scalar(value) && !value.is<Formula>()) return false;
+    // Among intervals it picks one, which a table works out.
+    if (!node_.domain->intervals().empty() && to_formula(value).sort == Sort::Number) return false;
     return in_.type.sort != Sort::Truth || to_formula(value).sort != Sort::Number;
   }
 

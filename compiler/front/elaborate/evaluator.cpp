@@ -1,6 +1,7 @@
 #include "compiler/front/elaborate/evaluator.h"
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 #include <unordered_set>
 
@@ -183,7 +184,18 @@ Value Evaluator::conditional(const Expression& expression, const Scope& scope, E
 Value Evaluator::call(const Expression& expression, const Scope& scope, Expected expected) {
   Call call{expression.text, {}, expression.controllers, expression.location};
   call.arguments.reserve(expression.operands.size());
-  try_each(expression.operands, [&](const Expression& operand) { call.arguments.push_back(evaluate(operand, scope)); });
+  // Only here is `inf` a number, since it is a common name for a state.
+  const auto edge_or_label = [&](const Expression& operand) {
+    if (operand.kind == Kind::Name && operand.quoted) return types_.constant(operand.text, operand.location);
+    const bool is_negated = operand.kind == Kind::Negate;
+    const Expression& bare = is_negated ? operand.operands[0] : operand;
+    if (bare.kind != Kind::Name || bare.text != "inf") return evaluate(operand, scope);
+    return Value{(is_negated ? -1 : 1) * std::numeric_limits<double>::infinity(), operand.location};
+  };
+  const bool makes_intervals = call.name == "intervals" && !find_routine(scope, expression);
+  try_each(expression.operands, [&](const Expression& operand) {
+    call.arguments.push_back(makes_intervals ? edge_or_label(operand) : evaluate(operand, scope));
+  });
   if (call.controllers > 0 && call.name != "gate") fail(call.location, "only a gate has 'unless'");
   const std::optional<Routine> routine = find_routine(scope, expression);
   if (!routine) {

@@ -28,6 +28,12 @@ void check_comparable(const Value& subject, const Value& other) {
   }
 }
 
+bool has_intervals(const Value& value) {
+  const auto* node = value.as<Formula>();
+  return node != nullptr && node->type != nullptr && node->sort == Sort::Symbol &&
+         !node->type->domain->intervals().empty();
+}
+
 Value equals(const Value& left, const Value& right, Location location);
 
 Value all_equal(const std::vector<Value>& left, const std::vector<Value>& right, Location location) {
@@ -54,6 +60,7 @@ Value is_among_constants(const Value& item, std::span<const Value> members, Loca
 Value is_member(const Value& item, const Value& collection, Location location) {
   if (const auto* range = collection.as<Range>()) {
     if (item.is<Symbol>()) return {false, location};
+    if (has_intervals(item)) mismatch(collection, "a set of intervals");
     const ExprPtr x = to_formula(item).expr;
     const auto bound = [](std::int64_t value) { return make_constant(static_cast<double>(value)); };
     std::vector tests{make_expr(Operation::LessEqual, {bound(range->low), x}),
@@ -61,7 +68,7 @@ Value is_member(const Value& item, const Value& collection, Location location) {
     if (!x->bounds.whole) tests.push_back(make_expr(Operation::Equal, {x, make_expr(Operation::Floor, {x})}));
     return from_expr(make_expr(Operation::And, std::move(tests)), Sort::Truth, location);
   }
-  if (item.is<Formula>() && item.as<Formula>()->expr->values) {
+  if (item.is<Formula>() && item.as<Formula>()->expr->values && !has_intervals(item)) {
     const std::vector<Value> members = items_of(collection);
     const auto is_exact = [](const Value& each) {
       return is_constant_scalar(each) && code_of(each) == std::floor(code_of(each));
@@ -84,6 +91,12 @@ Value equals(const Value& left, const Value& right, Location location) {
   if (left.is<Symbol>() && right.is<Symbol>()) return {left.as<Symbol>()->code == right.as<Symbol>()->code, location};
   if (is_constant_scalar(left) && is_constant_scalar(right)) {
     return {apply(Operation::Equal, code_of(left), code_of(right)) != 0, location};
+  }
+  if (has_intervals(right) && left.is<double>()) return equals(right, left, location);
+  if (has_intervals(left) && right.is<double>()) {
+    const Formula& node = *left.as<Formula>();
+    const State state = state_in(*node.type, right, node.name);
+    return from_expr(make_state_test(node.expr->node, node.type->domain->size(), state), Sort::Truth, location);
   }
   if (left.is<Formula>() || right.is<Formula>() || (is_scalar(left) && is_scalar(right))) {
     check_comparable(left, right);

@@ -115,6 +115,14 @@ bool RowReader::fill(const Value& outcome, std::span<double> row) {
     finish(row, outcome.location);
   } else if (const auto* causes = outcome.as<Causes>()) {
     noisy_max_row(noisy_max(*causes, outcome.location, false), in_.scratch, row);
+  } else if (const auto* call = outcome.as<LawCall>()) {
+    if (node_.domain->intervals().empty()) {
+      fail(outcome.location, "this distribution is for a node of intervals, but the states of {} are {}", node_.name,
+           listing(node_.domain->names()));
+    }
+    const Law law{call->kind,
+                  {to_number(resolve(call->parameters.front())), to_number(resolve(call->parameters.back()))}};
+    share_mass(law, node_.domain->intervals(), row, outcome.location);
   } else if ((outcome.is<double>() || outcome.is<Open>()) && in_.type.sort == Sort::Truth) {
     fill_pair(outcome, truth_state(true, outcome.location), row);
   } else if (outcome.is<Open>()) {

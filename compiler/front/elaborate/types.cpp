@@ -1,5 +1,7 @@
 #include "compiler/front/elaborate/types.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -50,15 +52,20 @@ TypePtr Types::of(const Value& collection) {
   return type;
 }
 
-TypePtr Types::of(const Node& node) {
-  TypePtr& type = listed_[node.domain->names()];
+TypePtr Types::of(const std::vector<std::string>& names, const Intervals& intervals, Location location) {
+  // Types may share their labels and differ in their edges.
+  std::vector<std::string> key = names;
+  if (intervals != intervals_named(names))
+    key.insert(key.end(), {"", fmt::format("{}", fmt::join(names_of(intervals), ""))});
+  TypePtr& type = listed_[std::move(key)];
   if (type) return type;
   std::vector<Value> states;
-  for (const std::string& name : node.domain->names()) states.push_back(constant(name, node.location));
-  return type = make(states);
+  states.reserve(names.size());
+  for (const std::string& name : names) states.push_back(constant(name, location));
+  return type = make(states, intervals);
 }
 
-TypePtr Types::make(const std::vector<Value>& states) {
+TypePtr Types::make(const std::vector<Value>& states, Intervals intervals) {
   states_made_ += states.size();
   if (states_made_ > limits::all_states) exceed(states[0].location, limits::all_states, "states in all types");
   std::vector<std::string> names;
@@ -77,8 +84,8 @@ TypePtr Types::make(const std::vector<Value>& states) {
   const Sort sort = std::ranges::any_of(states, &Value::is<Symbol>) ? Sort::Symbol
                     : std::ranges::all_of(states, &Value::is<bool>) ? Sort::Truth
                                                                     : Sort::Number;
-  return &types_.emplace_back(
-      StateType{std::make_shared<const Domain>(std::move(names)), std::move(codes), std::move(state_of), sort});
+  return &types_.emplace_back(StateType{std::make_shared<const Domain>(std::move(names), std::move(intervals)),
+                                        std::move(codes), std::move(state_of), sort});
 }
 
 }  // namespace qbn::elaborate

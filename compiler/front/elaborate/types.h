@@ -20,10 +20,11 @@ class Types {
   /// The type whose states are the items of a collection.
   TypePtr of(const Value& collection);
   /// That of a node from outside the language.
-  TypePtr of(const Node& node);
+  TypePtr of(const Node& node) { return of(node.domain->names(), node.domain->intervals(), node.location); }
+  TypePtr of(const std::vector<std::string>& names, const Intervals& intervals, Location location);
 
  private:
-  TypePtr make(const std::vector<Value>& states);
+  TypePtr make(const std::vector<Value>& states, Intervals intervals = {});
 
   NameMap<double> codes_;
   std::deque<std::string> symbols_;

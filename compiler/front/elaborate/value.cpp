@@ -176,6 +176,8 @@ State state_in(const StateType& type, const Value& value, std::string_view owner
   const auto* symbol = value.as<Symbol>();
   const State state = type.state_of(code_of(value));
   if (state != unobserved) return state;
+  if (const auto picked = value.is<double>() ? type.domain->interval_of(to_number(value)) : std::nullopt)
+    return *picked;
   std::string message = type.domain->no_such_state(spelling_of(value), owner);
   if (symbol != nullptr && symbol->undeclared_in != nullptr) {
     throw_if_broken(*symbol->undeclared_in, symbol->name);

@@ -4,6 +4,7 @@
 
 #include <variant>
 
+#include "compiler/ir/law.h"
 #include "compiler/ir/probabilities.h"
 
 namespace qbn::elaborate {
@@ -17,6 +18,7 @@ struct Causes;
 struct PatternTable;
 struct Choice;
 struct Open;
+struct LawCall;
 
 enum class Sort : std::uint8_t { Truth, Number, Symbol };
 
@@ -65,7 +67,7 @@ using Shared = std::shared_ptr<const T>;
 
 struct Value {
   std::variant<double, bool, Symbol, Any, Uniform, Range, Formula, Instance, TypePtr, Shared<List>, Shared<Record>,
-               Shared<Weighted>, Shared<Causes>, Shared<PatternTable>, Shared<Choice>, Shared<Open>>
+               Shared<Weighted>, Shared<Causes>, Shared<PatternTable>, Shared<Choice>, Shared<Open>, Shared<LawCall>>
       data;
   Location location;
 
@@ -116,6 +118,12 @@ struct Causes {
   NoisyMax::Kind kind;
   std::vector<Weighted> inputs;
   std::size_t upstreams = 0;  ///< How many of a gate's inputs come before `unless`.
+};
+
+/// A call such as `normal(170, 9)`. Its parameters may depend on nodes.
+struct LawCall {
+  Law::Kind kind;
+  std::vector<Value> parameters;
 };
 
 struct PatternTable {

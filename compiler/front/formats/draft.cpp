@@ -24,25 +24,35 @@ void normalise_imported_row(std::span<double> row, Location location, Rows kind)
   for (double& p : row) p /= sum;
 }
 
+Intervals intervals_of(std::span<const Word> edges, std::size_t states) {
+  if (edges.size() != states + 1) return {};
+  std::vector<double> numbers;
+  for (const Word& edge : edges) numbers.push_back(parse_edge(edge.text).value_or(std::nan("")));
+  return intervals_between(numbers);
+}
+
 // Nodes with the same states share a Domain. They mostly stand near each other, so a look at the last few finds it.
-DomainPtr Draft::domain_for(std::span<const Word> states) const {
+DomainPtr Draft::domain_for(std::span<const Word> states, Intervals intervals) const {
   constexpr std::size_t recent = 8;
   for (const Node& other : std::span(network_.nodes).last(std::min(recent, network_.nodes.size()))) {
-    if (std::ranges::equal(other.domain->names(), states, {}, {}, &Word::text)) return other.domain;
+    if (other.domain->intervals() == intervals &&
+        std::ranges::equal(other.domain->names(), states, {}, {}, &Word::text))
+      return other.domain;
   }
   std::vector<std::string> names(states.size());
   std::vector<Location> places(states.size());
   for (std::size_t i = 0; i < states.size(); ++i)
     names[i] = checked_name(states[i].text, places[i] = states[i].location);
-  return domain_of(std::move(names), places);
+  return domain_of(std::move(names), places, std::move(intervals));
 }
 
-void Draft::declare(const Word& id, std::span<const Word> states, Notes notes, const std::string& name) {
+void Draft::declare(const Word& id, std::span<const Word> states, Notes notes, const std::string& name,
+                    Intervals intervals) {
   if (ids_.size() == limits::nodes) exceed(id.location, limits::nodes, "nodes");
   if (states.size() > limits::states) exceed(id.location, limits::states, "states");
   Node node{checked_name(name.empty() ? id.text : name, id.location), id.location};
   if (states.empty()) fail(id.location, "{} has no states", node.name);
-  node.domain = domain_for(states);
+  node.domain = domain_for(states, std::move(intervals));
   if (notes.label == node.name) notes.label.clear();
   network_.notes.push_back(std::move(notes));
   network_.nodes.push_back(std::move(node));

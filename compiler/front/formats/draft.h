@@ -37,7 +37,8 @@ class Draft {
   Draft(const SourcePtr& source, Report& report) : report_(report) { network_.sources.push_back(source); }
 
   /// The file refers to it as `id`. That is its name too, unless another is given.
-  void declare(const Word& id, std::span<const Word> states, Notes notes, const std::string& name = {});
+  void declare(const Word& id, std::span<const Word> states, Notes notes, const std::string& name = {},
+               Intervals intervals = {});
   void define(Word child, std::vector<Word> parents, Definition definition);
   /// Replaces a node's definition from step 2 on. Its parents are the same, and then the `earlier` ones.
   void define_later(Word child, std::vector<Word> earlier, Definition definition);
@@ -50,7 +51,7 @@ class Draft {
     Definition definition;
   };
 
-  [[nodiscard]] DomainPtr domain_for(std::span<const Word> states) const;
+  [[nodiscard]] DomainPtr domain_for(std::span<const Word> states, Intervals intervals) const;
   void build(const Definition& definition, const Network& slice, Node& node);
   void apply(std::span<const Family> families, const NameIndex& index, Network& slice, bool is_later);
 
@@ -64,6 +65,9 @@ class Draft {
 
 /// The numbers have the last parent fastest, and the child either faster still or slowest.
 Draft::Definition table_of(std::vector<double> numbers, Location location, bool child_slowest = false);
+
+/// Empty unless the words are the rising edges of that many intervals.
+Intervals intervals_of(std::span<const Word> edges, std::size_t states);
 
 /// Reads "label = text", "position = (x, y)" and the like, as BIF and XMLBIF have them.
 void read_note(std::string_view property, Notes& notes);

@@ -142,7 +142,9 @@ class NetReader {
                        : values.size() == states.size() + 1 ? fmt::format("{} - {}", values[s].text, values[s + 1].text)
                                                             : std::to_string(s);
     }
-    classes_.back().nodes.push_back({id, std::move(states), std::move(notes), text_of("qbnc_name")});
+    Intervals intervals = intervals_of(values, states.size());
+    classes_.back().nodes.push_back(
+        {id, std::move(states), std::move(notes), text_of("qbnc_name"), std::move(intervals)});
   }
 
   void read_potential() {

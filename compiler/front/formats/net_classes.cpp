@@ -73,7 +73,7 @@ class Flattener {
       const Word id = inside(prefix, node.id);
       states_.emplace(id.text, &node.states);
       if (!bindings_.contains(id.text))
-        draft_.declare(id, node.states, node.notes, node.name.empty() ? "" : prefix + node.name);
+        draft_.declare(id, node.states, node.notes, node.name.empty() ? "" : prefix + node.name, node.intervals);
     }
     open_.push_back(&owner);
     for (const NetClass::Instance& instance : owner.instances) {

@@ -12,6 +12,7 @@ struct NetClass {
     std::vector<Word> states;
     Notes notes;
     std::string name;  ///< Empty if it is the id.
+    Intervals intervals;
   };
   struct Potential {
     Word child;

@@ -40,6 +40,8 @@ std::string write_net(const Network& network) {
     std::vector<std::string> states;
     std::ranges::transform(node.domain->names(), std::back_inserter(states), as_string);
     text += fmt::format("\nnode {}\n{{\n  states = ( {} );\n", ids[id], fmt::join(states, " "));
+    if (const std::string edges = edges_text(node, " ", "infinity"); !edges.empty())
+      text += fmt::format("  subtype = interval;\n  state_values = ( {} );\n", edges);
     if (!notes.label.empty() || ids[id] != node.name)
       text += fmt::format("  label = {};\n", as_string(notes.label.empty() ? node.name : notes.label));
     if (ids[id] != node.name) text += fmt::format("  qbnc_name = {};\n", as_string(node.name));

@@ -157,7 +157,19 @@ class SliceWriter {
   std::size_t present_;
 };
 
-std::string write_source(const Network& network) {
+/// Empty if the names of its states say all there is to say.
+std::string intervals_text(const Domain& domain) {
+  const std::vector<double> edges = edges_of(domain.intervals());
+  const bool has_labels = domain.names() != names_of(domain.intervals());
+  if (edges.empty() || (has_labels && intervals_named(domain.names()) == domain.intervals())) return {};
+  std::string text = "intervals(" + edge_text(edges[0]);
+  for (State state = 0; state < domain.size(); ++state)
+    text +=
+        fmt::format(", {}{}", has_labels ? quoted_name(domain.name(state)) + ", " : "", edge_text(edges[state + 1]));
+  return text + ')';
+}
+
+std::string write_source(const Network& network, std::span<const std::string> remarks = {}) {
   const Network& later = slice_of(network, 1);
   const NameIndex names = index_nodes(network);
   const SliceWriter first(network, names);
@@ -165,6 +177,7 @@ std::string write_source(const Network& network) {
   std::string text;
   for (const NodeId id : network.all_nodes()) {
     const Node& node = later.nodes[id];
+    if (!remarks.empty()) text += remarks[id];
     for (const std::string& property : note_properties(notes_of(network, id)))
       text += fmt::format("# {}\n", printable(property));
     const NoisyMax* noisy = usual.wide_noisy(node);
@@ -172,7 +185,8 @@ std::string write_source(const Network& network) {
     const std::vector<State> order =
         noisy != nullptr && reorders(*noisy) ? noisy->state_of_level : nonzero(std::vector<double>(node.states(), 1));
     const bool by_name = !std::ranges::is_sorted(order);
-    const std::string type = states_text(node, order, true);
+    std::string type = by_name ? "" : intervals_text(*node.domain);
+    if (type.empty()) type = states_text(node, order, true);
     const std::string distribution = usual.distribution(node, by_name);
     text += fmt::format("node {}: {} ~ {}", spelt_name(node.name),
                         type == "{false, true}" && !names.find("bool") ? "bool" : type, distribution);
@@ -182,6 +196,9 @@ std::string write_source(const Network& network) {
       text += " initially " + initial;
     text += '\n';
   }
+  const std::vector<std::string_view> idle = idle_columns(network);
+  if (!idle.empty()) text += "\n# Columns of the data that are no evidence.\n";
+  for (const std::string_view column : idle) text += fmt::format("node {}: text = []\n", spelt_name(column));
   return text + usual.evidence();
 }
 
@@ -208,6 +225,10 @@ std::string quoted_name(std::string_view name) {
 std::string write_qbn(const Network& network) {
   require_static(network, "a .qbn");
   return write_source(network);
+}
+
+std::string write_with_remarks(const Network& network, std::span<const std::string> remarks) {
+  return write_source(network, remarks);
 }
 
 std::string write_dbn(const Network& network) {

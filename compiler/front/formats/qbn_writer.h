@@ -7,6 +7,8 @@ namespace qbn {
 
 std::string write_qbn(const Network& network);
 std::string write_dbn(const Network& network);
+/// A .qbn with some whole lines before each node.
+std::string write_with_remarks(const Network& network, std::span<const std::string> remarks);
 
 /// In quotes where it needs them.
 std::string spelt_name(std::string_view name);

@@ -21,8 +21,8 @@ DomainPtr domain_of(std::span<const Location> names) {
   return domain_of(std::move(states), names);
 }
 
-DomainPtr domain_of(std::vector<std::string> states, std::span<const Location> places) {
-  auto domain = std::make_shared<const Domain>(std::move(states));
+DomainPtr domain_of(std::vector<std::string> states, std::span<const Location> places, Intervals intervals) {
+  auto domain = std::make_shared<const Domain>(std::move(states), std::move(intervals));
   for (State state = 0; state < domain->size(); ++state) {
     if (domain->find(domain->name(state)) != state)
       fail(places[state], "the state {} is listed twice", domain->name(state));

@@ -12,7 +12,7 @@ namespace qbn {
 /// A name that is not empty and is UTF-8.
 std::string checked_name(std::string_view name, Location location);
 /// Refuses a name that is listed twice.
-DomainPtr domain_of(std::vector<std::string> states, std::span<const Location> places);
+DomainPtr domain_of(std::vector<std::string> states, std::span<const Location> places, Intervals intervals = {});
 DomainPtr domain_of(std::span<const Location> names);
 /// That of the type `bool`.
 DomainPtr truth_domain();

@@ -1,6 +1,7 @@
 #include "compiler/front/formats/writing.h"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_set>
 
 #include "compiler/ir/probabilities.h"
@@ -59,6 +60,15 @@ std::string number_lines(std::span<const double> numbers, std::size_t width, std
     text += i % width == 0 ? indent : " ";
     text += number_text(numbers[i]);
     if ((i + 1) % width == 0) text += '\n';
+  }
+  return text;
+}
+
+std::string edges_text(const Node& node, std::string_view separator, std::string_view infinity) {
+  std::string text;
+  for (const double edge : edges_of(node.domain->intervals())) {
+    if (!text.empty()) text += separator;
+    text += std::isfinite(edge) ? edge_text(edge) : fmt::format("{}{}", edge < 0 ? "-" : "", infinity);
   }
   return text;
 }

@@ -22,6 +22,9 @@ Potential as_potential(const Network& network, const Observation& observation);
 /// With a line for each `width` of them.
 std::string number_lines(std::span<const double> numbers, std::size_t width, std::string_view indent);
 
+/// The edges of its intervals. Empty if it has none, or if only the names of its states can tell them.
+std::string edges_text(const Node& node, std::string_view separator, std::string_view infinity);
+
 const Notes& notes_of(const Network& network, NodeId node);
 /// Those that `read_note` reads.
 std::vector<std::string> note_properties(const Notes& notes);

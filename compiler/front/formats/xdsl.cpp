@@ -140,8 +140,15 @@ class XdslReader {
     for (const pugi::xml_node property : node.children("property"))
       properties[property.attribute("id").value()] = property.child_value();
     std::vector<Word> states;
-    for (const pugi::xml_node state : node.children("state")) {
+    const auto elements = node.children("state");
+    const std::vector<Word> edges = file_.words(node.child("intervals"));
+    Intervals intervals = intervals_of(edges, std::distance(elements.begin(), elements.end()));
+    for (const pugi::xml_node state : elements) {
       Word& name = states.emplace_back(state_ids_[id.text].emplace_back(id_of(state)));
+      if (name.text.empty() && !edges.empty()) {
+        if (intervals.empty()) fail(edges[0].location, "{} needs rising borders, one more than its states", id.text);
+        name.text = intervals[states.size() - 1].name();
+      }
       if (const auto own = properties.find("qbnc_state_" + name.text); own != properties.end()) name.text = own->second;
     }
     draft_.define(id, parents_of(node), definition(node, id));
@@ -149,7 +156,7 @@ class XdslReader {
     Notes notes{layout.child_value("name"), layout.child_value("comment")};
     if (const std::vector<double> box = file_.numbers(layout.child("position")); box.size() == 4)
       notes.position = {box[0], box[1]};
-    draft_.declare(id, states, std::move(notes), properties["qbnc_name"]);
+    draft_.declare(id, states, std::move(notes), properties["qbnc_name"], std::move(intervals));
     const std::string_view place = node.attribute("dynamic").value();
     if (!place.empty() && place != "plate")
       fail(id.location, "qbnc cannot represent the temporal {} node {}", place, id.text);

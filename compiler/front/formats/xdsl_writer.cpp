@@ -109,6 +109,8 @@ class XdslWriter {
     const std::vector<std::string_view> states(node.domain->names().begin(), node.domain->names().end());
     const std::vector<std::string> state_ids = identifiers_for(states);
     for (const std::string& state : state_ids) element.append_child("state").append_attribute("id") = state.c_str();
+    if (const std::string edges = edges_text(node, " ", "inf"); !edges.empty())
+      append_text(element, "intervals", edges);
     write_parents(element, parents);
     if (noisy) {
       write_numbers(element, "strengths", noisy->strengths);

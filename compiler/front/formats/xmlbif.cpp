@@ -7,9 +7,19 @@
 namespace qbn {
 namespace {
 
+/// aGrUM's property, such as "fast = x[0,1.5,3,10]".
+void read_edges(const Word& property, std::vector<Word>& edges) {
+  const std::string_view text = property.text;
+  const std::size_t open = text.rfind('[');
+  if (trim(text.substr(0, text.find('='))) != "fast" || open == std::string_view::npos || !text.ends_with(']')) return;
+  for (const std::string_view edge : split_outside_brackets(text.substr(open + 1, text.size() - open - 2), ','))
+    edges.push_back({std::string(edge), property.location});
+}
+
 void read_variable(const XmlFile& file, pugi::xml_node variable, Draft& draft) {
   Word name{{}, file.place(variable)};
   std::vector<Word> states;
+  std::vector<Word> edges;
   Notes notes;
   std::string type = variable.attribute("TYPE").as_string(variable.attribute("type").as_string("nature"));
   for (const pugi::xml_node part : variable.children()) {
@@ -18,13 +28,14 @@ void read_variable(const XmlFile& file, pugi::xml_node variable, Draft& draft) {
     if (tag == "outcome" || tag == "value") states.push_back(file.word(part));
     if (tag == "type") type = file.word(part).text;
     if (tag == "property") read_note(file.word(part).text, notes);
+    if (tag == "property") read_edges(file.word(part), edges);
   }
   type = fold_case(type);
   if (type == "decision" || type == "utility")
     fail(name.location, "{} is a {} node, and qbnc does not read influence diagrams", name.text, type);
   if (type != "nature" && type != "chance" && type != "discrete")
     fail(name.location, "{} is {}, and qbnc has only discrete nodes", name.text, type);
-  draft.declare(name, states, std::move(notes));
+  draft.declare(name, states, std::move(notes), {}, intervals_of(edges, states.size()));
 }
 
 // Version 0.2 has PROBABILITY for DEFINITION, and there the child is slowest.
@@ -79,6 +90,8 @@ std::string write_xmlbif(const Network& network) {
     variable.append_attribute("TYPE") = "nature";
     append_text(variable, "NAME", network.nodes[id].name);
     for (const std::string& state : network.nodes[id].domain->names()) append_text(variable, "OUTCOME", state);
+    if (const std::string edges = edges_text(network.nodes[id], ",", "inf"); !edges.empty())
+      append_text(variable, "PROPERTY", fmt::format("fast = {}[{}]", network.nodes[id].name, edges));
     for (const std::string& property : note_properties(notes_of(network, id)))
       append_text(variable, "PROPERTY", property);
   }

@@ -91,6 +91,23 @@ QBN_EXPORT Fit fit(const Model& model, const CountSum& sum, const Request& reque
 QBN_EXPORT std::vector<double> expected_counts(const Model& model, std::span<const double> parameters,
                                                const Request& part, const FitOptions& options = {});
 
+/// A column of a raw table. Each cell is a position among the values, or -1 for a blank.
+struct RawColumn {
+  std::string name;
+  std::vector<std::string> values;
+  std::vector<std::int32_t> cells;
+};
+
+struct Learnt {
+  std::string text;  ///< That of a .qbn.
+  /// `learn`, `set aside` and `arcs`; with folds `validation`, and with a target `confusion`.
+  std::vector<Answer> report;
+};
+
+/// Types, arcs and numbers from the request's file of data, or else from the `columns`.
+QBN_EXPORT Learnt learn_model(const Request& request, const FitOptions& options = {},
+                              const StructureOptions& structure = {}, std::vector<RawColumn> columns = {});
+
 /// The warnings of `qbnc check`. With `restricted`, whatever is outside that form is an Error.
 QBN_EXPORT std::vector<Diagnostic> check(const Model& model, bool restricted = false, const Progress& progress = {});
 /// Each assertion that fails, and then notes that explain it.

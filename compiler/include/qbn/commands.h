@@ -30,5 +30,7 @@ QBN_EXPORT Fit fit(const Model& model, const Request& request, const FitOptions&
 /// Does what `qbnc COMMAND` does once it has loaded the model, and so may write the file `options.output`.
 /// Returns false if an assertion fails.
 QBN_EXPORT bool perform(Command command, Model model, const Options& options, const Output& output);
+/// Does what `qbnc learn` does. The data is that of the request.
+QBN_EXPORT void perform_learn(const Options& options, const Output& output);
 
 }  // namespace qbn

@@ -41,6 +41,12 @@ class QBN_EXPORT Model {
   [[nodiscard]] std::optional<State> find_state(NodeId node, std::string_view name) const;
   [[nodiscard]] const std::string& name(NodeId node) const;
   [[nodiscard]] const std::vector<std::string>& states(NodeId node) const;
+  /// Whether its states stand for intervals, so that a number picks one.
+  [[nodiscard]] bool has_intervals(NodeId node) const;
+  /// NaN is `unobserved`, and a number outside them all gives nothing.
+  [[nodiscard]] std::optional<State> interval_of(NodeId node, double number) const;
+  /// Whether the model says that a column of this name is no evidence.
+  [[nodiscard]] bool passes_over(std::string_view column) const;
 
   /// Which slice of a dynamic model is meant. Among later parents, `size() + i` is node i one step earlier.
   enum class Slice : std::uint8_t { Later, First };

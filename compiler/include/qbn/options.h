@@ -9,9 +9,9 @@
 namespace qbn {
 
 /// The last is a Controller, which the command line does not have.
-enum class Command : std::uint8_t { Run, Draw, Convert, Fit, Build, Check, Test, Control };
-constexpr std::array<std::string_view, 8> command_names{"run",   "draw",  "convert", "fit",
-                                                        "build", "check", "test",    "controller"};
+enum class Command : std::uint8_t { Run, Draw, Convert, Fit, Build, Check, Test, Learn, Control };
+constexpr std::array<std::string_view, 9> command_names{"run",   "draw", "convert", "fit",       "build",
+                                                        "check", "test", "learn",   "controller"};
 
 enum class Style : std::uint8_t { Text, Json, Csv };
 
@@ -22,6 +22,7 @@ struct QBN_EXPORT Options {
 
   Request request;
   FitOptions learning;
+  StructureOptions structure;
   BuildOptions building;  ///< Its name, target and memory come from the other options.
   std::vector<std::string> definitions;
   std::vector<std::string> observations;

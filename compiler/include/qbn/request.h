@@ -53,6 +53,7 @@ struct CaseTable {
   std::uint64_t first_row = 0;      ///< For a part of a larger table, whose rows then draw the same samples.
   /// A cell of `one_of(k)` says that its node is in one of the states `sets[k]`.
   std::vector<std::vector<State>> sets;
+  std::vector<double> weights;  ///< For `fit`: how many times each row counts, unless it is once.
 
   [[nodiscard]] static constexpr State one_of(std::size_t set) { return unobserved - 1 - static_cast<State>(set); }
   [[nodiscard]] std::span<const State> row(std::size_t r) const {
@@ -88,6 +89,7 @@ struct Request {
   std::optional<double> time;  ///< Seconds for each case. The answer may then be an estimate, with bounds.
   std::string policy;          ///< A file from `save_policy`, to act by in place of planning.
   std::string save_policy;
+  std::string predict;  ///< The one node to answer about. Its column is no evidence.
 };
 
 /// See docs/learning.md.
@@ -99,6 +101,16 @@ struct FitOptions {
   double tolerance = 1e-9;    ///< It stops when three rounds gain less than this share of the objective.
   int folds = 0;
   std::string target;
+  std::string weight;  ///< The file's column that says how many times each row counts.
+};
+
+/// What steers `learn`, beside the FitOptions. See docs/tables.md.
+struct StructureOptions {
+  std::vector<std::string> ignore;   ///< Each is a column, or a list such as "a,b".
+  std::vector<std::string> require;  ///< Each is an arc such as "a->b", or a list of them.
+  std::vector<std::string> forbid;
+  std::string from;   ///< The file of a model, whose nodes and arcs are the start.
+  int bootstrap = 0;  ///< How many resamples measure the strength of each arc.
 };
 
 struct BuildOptions {

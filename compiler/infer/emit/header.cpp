@@ -2,6 +2,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/format.h>
 
+#include <cmath>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -106,6 +107,38 @@ std::string names_text(const Network& network, std::span<const NodeId> nodes, co
       function, states, lists);
 }
 
+/// Empty unless some input has intervals.
+std::string intervals_text(const Signature& signature, const std::string& name) {
+  const auto number = [](double edge) {
+    return std::isfinite(edge) ? fmt::format("{:#}", edge) : edge > 0 ? "HUGE_VAL" : "-HUGE_VAL";
+  };
+  std::string cases;
+  for (std::size_t c = 0; c < signature.columns.size(); ++c) {
+    const Intervals& intervals = signature.network.nodes[signature.columns[c]].domain->intervals();
+    if (intervals.empty()) continue;
+    cases += fmt::format("    case {}:\n", c);
+    for (std::size_t state = 0; state < intervals.size(); ++state) {
+      const auto [low, high, holds_low, holds_high] = intervals[state];
+      cases += fmt::format("      if (x {} {} && x {} {}) return {};\n", holds_low ? ">=" : ">", number(low),
+                           holds_high ? "<=" : "<", number(high), state);
+    }
+    cases += "      break;\n";
+  }
+  if (cases.empty()) return {};
+  return fmt::format(R"(#include <math.h>
+
+/* The state of an input that a number picks. NaN is unobserved; outside all intervals it is out of range. */
+static inline int32_t {}_interval_of(int input, double x) {{
+  if (isnan(x)) return -1;
+  switch (input) {{
+{}  }}
+  return INT32_MAX;
+}}
+
+)",
+                     name, cases);
+}
+
 constexpr const char* static_functions =
     R"(/* Each output node's distribution, for each row of states. A row that fails gets NaN, the others are still
  * answered, and the status is that of the first to fail. Threads may call it at once. */
@@ -158,7 +191,7 @@ extern "C" {{
 
 #endif
 )",
-                     prefix, constants_text(signature, program, prefix),
+                     prefix, constants_text(signature, program, prefix) + intervals_text(signature, name),
                      names_text(signature.network, signature.columns, name + "_input_names"),
                      names_text(signature.network, signature.targets, name + "_output_names"), program.workspace_size,
                      fmt::format(fmt::runtime(signature.network.is_dynamic() ? dynamic_functions : static_functions),
