@@ -19,7 +19,7 @@ def structure(setting: Setting) -> None:
     for name in setting.only or NETWORKS:
         drawn = output_of(qbnc(setting.model(name), "--query=samples", "--samples=20000", "--format=csv"))
         rows = list(csv.reader(drawn.splitlines()))
-        columns = [i for i, title in enumerate(rows[0]) if title != "sample"]
+        columns = list(range(len(rows[0])))
         random.Random(0).shuffle(columns)
         with table.open("w", newline="") as file:
             csv.writer(file).writerows([each[i] for i in columns] for each in rows)

@@ -50,9 +50,12 @@ RawTable read_raw_table(const std::string& path, const std::string& encoding) {
   const std::size_t width = table.columns.size();
   std::vector<Dictionary> dictionaries(width);
   while (csv.next()) {
-    if (csv.size() == 0) continue;
-    std::size_t size = csv.size();
-    while (size > width && csv.field(size - 1).empty()) --size;
+    std::size_t filled = csv.size();
+    while (filled > 0 && csv.field(filled - 1).empty()) --filled;
+    if (filled == 0) continue;
+    const std::size_t size = std::max(filled, std::min(csv.size(), width));
+    if (filled > 1 && filled <= width && table.columns[filled - 1].name.empty())
+      fail(csv.location(filled - 1), "this cell's column has no name; the first row must name the columns");
     if (size > width || (size < width && !table.columns[size].name.empty()))
       fail(csv.location(), "this row has {} cells, but the header has {}; the first row must name the columns", size,
            width);

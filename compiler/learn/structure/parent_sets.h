@@ -12,7 +12,7 @@ namespace qbn::learn {
 class ParentSets {
  public:
   using Parents = boost::container::small_vector<NodeId, 6>;
-  struct Set {
+  struct Set {  // NOLINT(bugprone-exception-escape): moving a small_vector never allocates.
     double score;
     Parents parents;
     std::uint32_t tried = 0;  ///< How many of the likely parents have been added to it.

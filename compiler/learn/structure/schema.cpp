@@ -89,6 +89,9 @@ std::string why_unusable(const RawColumn& raw, const Contents& contents, bool is
   };
   if (distinct > few_numbers && std::ranges::all_of(contents.words, has_decimal_comma))
     return fmt::format("numbers with commas, such as '{}'; write them with a point", contents.words[0]);
+  const auto starts_as_number = [](std::string_view word) { return word.find_first_of("-0123456789") == 0; };
+  if (!is_target && contents.words.size() > 5 * few_numbers && std::ranges::all_of(contents.words, starts_as_number))
+    return fmt::format("many dates, codes or numbers with units, such as '{}'", printable(contents.words[0]));
   const bool seldom_repeats = distinct > few_numbers && 2 * distinct > contents.filled;
   if (distinct <= Sample::most_states && (is_target || !seldom_repeats)) return "";
   return fmt::format("an identifier or free text, with {} different values", distinct);
