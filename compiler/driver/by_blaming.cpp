@@ -6,6 +6,7 @@
 #include "compiler/driver/by_solving.h"
 #include "compiler/driver/each_case.h"
 #include "compiler/infer/fault_tree.h"
+#include "compiler/ir/dynamics.h"
 #include "compiler/ir/findings.h"
 
 namespace qbn {
@@ -80,7 +81,7 @@ class Importance {
 
  private:
   [[nodiscard]] Result solve(const Network& given, const std::vector<NodeId>& targets, bool with_condition) const {
-    Network network{given.nodes, given.order, given.observations, given.potentials};
+    Network network = copy_slice(given, 0);
     if (with_condition) network.observations.push_back({question_.condition});
     Solver::Options options =
         solver_options(targets.empty() ? Ask::Evidence : Ask::Marginals, network, targets, question_.request);
@@ -93,7 +94,7 @@ class Importance {
 
   /// For a state that has no probability of its own to condition on.
   [[nodiscard]] double log_probability_with(NodeId root, State state) const {
-    Network network{network_.nodes, network_.order, network_.observations, network_.potentials};
+    Network network = copy_slice(network_, 0);
     add_finding(network, {Intervention{root, state}});
     return solve(network, {}, true).log_evidence - solve(network, {}, false).log_evidence;
   }

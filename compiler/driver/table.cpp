@@ -129,6 +129,7 @@ template <Method... among>
 bool by(Use use) {
   return ((use.method == among) || ...);
 }
+bool is_about_nodes(Use use) { return use.question.targets == Targets::Any || use.question.targets == Targets::Named; }
 bool acts(Use use) { return use.question.subject == Subject::Agent; }
 bool is_timed(Use use) {
   return by<Method::Policy>(use) || (by<Method::Exact>(use) && !asks<Ask::Importance>(use) &&
@@ -162,9 +163,9 @@ constexpr auto options = std::to_array<OptionRow>({
     {{"query", "NAME", run | draw, list, "one of the questions above; it replaces the model's own"},
      request<&Request::queries>},
     {{"only", "A,B", run | draw, list, "report these nodes; a name without indices stands for all of them"},
-     request<&Request::only>, "questions about nodes", [](Use use) { return use.question.targets == Targets::Any || use.question.targets == Targets::Named; }},
+     request<&Request::only>, "questions about nodes", is_about_nodes},
     {{"predict", "NODE", run, text, "report this node alone, and carry its column to the output instead of observing it"},
-     request<&Request::predict>, "questions about nodes", [](Use use) { return use.question.targets == Targets::Any || use.question.targets == Targets::Named; }},
+     request<&Request::predict>, "questions about nodes", is_about_nodes},
     {{"top", "K", run, whole(1, 1e6), "the K best for mpe and map (1), or the K likeliest causes (10)"},
      request<&Request::top>, "mpe, map and causes", asks<Ask::Mpe, Ask::Map, Ask::Causes>},
     {{"limit", "N", run, count, "stop after N solutions"}, request<&Request::limit>, "solutions", asks<Ask::Solutions>},

@@ -193,16 +193,6 @@ class SequenceCounter {
   runtime::Pool<temporal::Sweeper> sweepers_;
 };
 
-Expectation joint_expectation(const Network& network, std::size_t cells, std::shared_ptr<const CaseTable> data,
-                              const Resources& resources) {
-  if (!network.is_dynamic()) {
-    return [counter = std::make_shared<CaseCounter>(network, cells, *data, resources)] { return counter->count(); };
-  }
-  return [counter = std::make_shared<SequenceCounter>(network, cells, std::move(data), resources)] {
-    return counter->count();
-  };
-}
-
 /// The data with every cell blank. A case, or a sequence of each length, stands for all like it.
 Expectation evidence_expectation(const Network& network, std::size_t cells, const CaseTable& data,
                                  const Resources& resources) {
@@ -216,7 +206,7 @@ Expectation evidence_expectation(const Network& network, std::size_t cells, cons
     blank->rows += length;
     blank->weights.resize(blank->rows, count);
   }
-  return joint_expectation(network, cells, std::move(blank), resources);
+  return expect_jointly(network, cells, blank, resources);
 }
 
 }  // namespace
@@ -229,12 +219,15 @@ bool has_own_evidence(const Network& network) {
 
 Expectation expect_jointly(const Network& network, std::size_t cells, const std::shared_ptr<const CaseTable>& data,
                            const Resources& resources) {
-  return joint_expectation(network, cells, data, resources);
+  if (!network.is_dynamic()) {
+    return [counter = std::make_shared<CaseCounter>(network, cells, *data, resources)] { return counter->count(); };
+  }
+  return [counter = std::make_shared<SequenceCounter>(network, cells, data, resources)] { return counter->count(); };
 }
 
 Expectation expect(const Network& network, std::size_t cells, const std::shared_ptr<const CaseTable>& data,
                    const Resources& resources) {
-  Expectation joint = joint_expectation(network, cells, data, resources);
+  Expectation joint = expect_jointly(network, cells, data, resources);
   if (!has_own_evidence(network)) return joint;
   return [joint = std::move(joint), alone = evidence_expectation(network, cells, *data, resources)] {
     Counts counts = joint();

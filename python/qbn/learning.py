@@ -38,34 +38,23 @@ def _confusion_of(answer: _core.Answer, model: _core.Model, target: str, known: 
     return counts.set_axis(actual).set_axis(actual.rename("predicted"), axis=1)
 
 
-def report_of(fit: _core.Fit, target: str, known: Known) -> FitReport:
-    answers = {answer.columns.question: answer for answer in fit.report}
+def report_of(report: list[_core.Answer], model: _core.Model, target: str, known: Known) -> FitReport:
+    answers = {answer.columns.question: answer for answer in report}
     for answer in answers.values():
         pass_on_notes(answer)
-    figures = numbers_of(answers["fit"])
-    texts = dict(zip(answers["fit"].columns.texts, answers["fit"].texts, strict=True))
-    return FitReport(
-        figures["log_likelihood"],
-        int(figures["parameters"]),
-        labelled(answers["rounds"], frame_of(answers["rounds"], known)),
-        numbers_of(answers["validation"]) if "validation" in answers else {},
-        _confusion_of(answers["confusion"], fit.model, target, known) if "confusion" in answers else None,
-        tuple(texts["undetermined"].split(", ")) if "undetermined" in texts else (),
-        figures["bic"],
-    )
-
-
-def report_of_learn(report: list[_core.Answer], model: _core.Model, target: str, known: Known) -> FitReport:
-    answers = {answer.columns.question: answer for answer in report}
-    figures = numbers_of(answers["learn"])
+    is_fit = "fit" in answers
+    summary = answers["fit" if is_fit else "learn"]
+    figures = numbers_of(summary)
+    texts = dict(zip(summary.columns.texts, summary.texts, strict=True))
     aside = answers["set aside"].texts if "set aside" in answers else []
     return FitReport(
         figures["log_likelihood"],
         int(figures["parameters"]),
-        pd.DataFrame(),
+        labelled(answers["rounds"], frame_of(answers["rounds"], known)) if is_fit else pd.DataFrame(),
         numbers_of(answers["validation"]) if "validation" in answers else {},
         _confusion_of(answers["confusion"], model, target, known) if "confusion" in answers else None,
-        bic=figures["bic"],
-        arcs=frame_of(answers["arcs"], known) if "arcs" in answers else None,
-        set_aside=dict(zip(aside[::2], aside[1::2], strict=True)),
+        tuple(texts["undetermined"].split(", ")) if "undetermined" in texts else (),
+        figures["bic"],
+        frame_of(answers["arcs"], known) if "arcs" in answers else None,
+        None if is_fit else dict(zip(aside[::2], aside[1::2], strict=True)),
     )

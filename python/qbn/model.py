@@ -291,7 +291,7 @@ class Model(Network):
             add_data(request, self._native, frame_or_path(self._native, data, given), given)
             fit = _core.fit(self._native, request)
         model = self._derive(_core.Model(fit.model), Step("with_parameters", (fit.parameters, bool(refit))))
-        model.report = report_of(fit, target, self._values)
+        model.report = report_of(fit.report, fit.model, target, self._values)
         return model
 
     def draw(

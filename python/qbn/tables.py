@@ -8,7 +8,7 @@ import pandas as pd
 
 from qbn import _core, arguments
 from qbn.data import raw_columns
-from qbn.learning import report_of_learn
+from qbn.learning import report_of
 from qbn.loading import parse
 from qbn.model import Model
 from qbn.requests import Options, make_request, options_for
@@ -44,5 +44,5 @@ def learn(
         raise arguments.refusal("the data", "a DataFrame or the path of a CSV file", data)
     source, report = _core.learn(raw_columns(data) if isinstance(data, pd.DataFrame) else [], request)
     model = parse(source)
-    model.report = report_of_learn(report, model._native, target or "", model._values)
+    model.report = report_of(report, model._native, target or "", model._values)
     return model

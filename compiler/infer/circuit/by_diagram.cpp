@@ -15,10 +15,6 @@ using diagram::Edge;
 using diagram::Module;
 using diagram::Wiring;
 
-bool is_event(const Wiring& wiring, Variable variable) {
-  return wiring.states[variable].size() == 2 && wiring.gates.gates[wiring.states[variable][1] / 2].event == variable;
-}
-
 /// Then it makes no difference which variables are decided first.
 bool are_all_outer(const Wiring& wiring, const Roles& roles) {
   return std::ranges::all_of(wiring.gates.gates,
@@ -31,7 +27,7 @@ std::vector<Variable> pinned_in(const Wiring& wiring, const Roles& roles) {
   std::vector<Variable> pinned;
   for (Variable variable = 0; variable < std::ssize(wiring.states); ++variable) {
     if (!wiring.states[variable].empty() &&
-        ((projects && roles.outer[variable]) || (roles.shown[variable] && !is_event(wiring, variable))))
+        ((projects && roles.outer[variable]) || (roles.shown[variable] && !wiring.is_event(variable))))
       pinned.push_back(variable);
   }
   std::ranges::stable_partition(pinned, [&](Variable variable) { return roles.outer[variable]; });
@@ -113,7 +109,7 @@ Circuit compile_by_diagram(const FactorGraph& graph, Wiring wiring, const Roles&
   std::vector<Edge> pinned;
   for (const Variable variable : pinned_in(wiring, roles)) {
     const Edge own = wiring.states[variable][1];
-    const Edge copy = pinned.emplace_back(is_event(wiring, variable) ? own : gates.event(variable));
+    const Edge copy = pinned.emplace_back(wiring.is_event(variable) ? own : gates.event(variable));
     // A new event stands for the gate, and must agree with it.
     wiring.demands.push_back(gates.any_of({diagram::negation(copy), own}));
     wiring.demands.push_back(gates.any_of({copy, diagram::negation(own)}));

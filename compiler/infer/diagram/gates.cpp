@@ -102,11 +102,9 @@ class Wirer {
                         (factor.scope[0] < std::ssize(is_reversed_) && is_reversed_[factor.scope[0]] ? 1U : 0U);
       wiring_.states[factor.scope[0]] = {negation(edge), edge};
     }
-    const auto is_event = [&](Variable variable) {
-      return wiring_.states[variable].size() == 2 && gates_.gates[wiring_.states[variable][1] / 2].event == variable;
-    };
     const bool is_logic = std::ranges::all_of(factor.weights, [](double weight) { return weight == 0 || weight == 1; });
-    if ((is_root || !is_logic) && (factor.scope.empty() || (factor.scope.size() == 1 && is_event(factor.scope[0])))) {
+    if ((is_root || !is_logic) &&
+        (factor.scope.empty() || (factor.scope.size() == 1 && wiring_.is_event(factor.scope[0])))) {
       wiring_.weights.push_back(f);
       return true;
     }

@@ -40,6 +40,10 @@ struct Wiring {
   std::vector<std::uint32_t> weights;
   /// What keeps it from being such a network, if anything does. The rest is then incomplete.
   std::optional<Origin> obstacle;
+
+  [[nodiscard]] bool is_event(Variable variable) const {
+    return states[variable].size() == 2 && gates.gates[states[variable][1] / 2].event == variable;
+  }
 };
 
 /// The graph is from `lower_for_search`. The event of a variable that `is_reversed` flags holds in its state 0.

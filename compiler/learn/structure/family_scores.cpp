@@ -152,8 +152,7 @@ FamilyScores::FamilyScores(const Sample& sample)
       words_((sample.rows() + word_bits - 1) / word_bits),
       parameter_cost_(std::log(std::max(sample.total_weight(), 2.0)) / 2) {
   for (const Sample::Column& column : sample.columns) {
-    const bool has_blanks = std::ranges::count(column.cells, static_cast<std::uint8_t>(column.blank())) > 0;
-    arities_.push_back(column.blank() + (has_blanks ? 1 : 0));
+    arities_.push_back(column.blank() + (column.has_blanks() ? 1 : 0));
     Word* bits = bits_.emplace_back(arities_.back() * words_).data();
     const std::size_t words = words_;
     for (std::size_t row = 0; const std::uint8_t cell : column.cells) {

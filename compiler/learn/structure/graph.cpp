@@ -11,11 +11,7 @@
 namespace qbn::learn {
 namespace {
 
-bool has_blanks(const Sample& sample) {
-  return std::ranges::any_of(sample.columns, [](const Sample::Column& column) {
-    return std::ranges::count(column.cells, static_cast<std::uint8_t>(column.blank())) > 0;
-  });
-}
+bool has_blanks(const Sample& sample) { return std::ranges::any_of(sample.columns, &Sample::Column::has_blanks); }
 
 /// In the layout of the node's table, from the rows that show all its family.
 std::vector<double> count_family(const Sample& sample, const Network& network, NodeId id) {
@@ -57,7 +53,6 @@ Network network_of(const Sample& sample, const Dag& dag) {
 
 Network estimate_tables(const Sample& sample, const Dag& dag, double prior, const Resources& resources) {
   Network network = network_of(sample, dag);
-  const bool needs_em = has_blanks(sample);
   for (const NodeId id : network.all_nodes()) {
     std::vector<double> table = count_family(sample, network, id);
     const std::size_t states = network.nodes[id].states();
@@ -68,7 +63,7 @@ Network estimate_tables(const Sample& sample, const Dag& dag, double prior, cons
     }
     std::get<Table>(network.nodes[id].distribution).probabilities = std::move(table);
   }
-  if (!needs_em) return network;
+  if (!has_blanks(sample)) return network;
   // Every cell is learnt afresh, as in a model that only says what is possible.
   Network open = network;
   for (Node& node : open.nodes) {

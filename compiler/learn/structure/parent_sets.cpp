@@ -58,9 +58,9 @@ void ParentSets::note_likely(NodeId parent) {
   if (!forbidden_[parent] && std::ranges::count(likely_, parent) == 0) likely_.push_back(parent);
 }
 
-bool ParentSets::grow_one(std::size_t position, bool with_all) {
+void ParentSets::grow_one(std::size_t position, bool with_all) {
   const Set base = sets[position];
-  if (base.has_tried_all || (!with_all && base.tried == likely_.size())) return false;
+  if (base.has_tried_all || (!with_all && base.tried == likely_.size())) return;
   const std::uint64_t hash = hash_of(base.parents);
   const double penalty = scores_.penalty(node_, view(base.parents));
   std::vector<NodeId> candidates;
@@ -80,7 +80,7 @@ bool ParentSets::grow_one(std::size_t position, bool with_all) {
     fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(i));
     propose(view(fewer));
   }
-  if (candidates.empty()) return true;
+  if (candidates.empty()) return;
 
   const std::vector<double> scores = scores_.extend(node_, view(base.parents), candidates);
   std::vector<std::size_t> ranks(candidates.size());
@@ -96,17 +96,15 @@ bool ParentSets::grow_one(std::size_t position, bool with_all) {
     more.push_back(candidates[i]);
     add(std::move(more), scores[i]);
   }
-  return true;
 }
 
-bool ParentSets::grow(std::size_t chosen) {
+void ParentSets::grow(std::size_t chosen) {
   const std::size_t before = sets.size();
-  bool has_tried = grow_one(chosen, true);
+  grow_one(chosen, true);
   for (std::size_t i = 0; i < before; ++i) {
-    if (std::exchange(sets[i].is_wanted, false)) has_tried = grow_one(i, false) || has_tried;
+    if (std::exchange(sets[i].is_wanted, false)) grow_one(i, false);
   }
   std::ranges::stable_sort(sets, std::greater{}, &Set::score);
-  return has_tried;
 }
 
 }  // namespace qbn::learn

@@ -28,12 +28,11 @@ class ParentSets {
 
   void propose(std::span<const NodeId> parents);
   void note_likely(NodeId parent);
-  /// Tries every other node with the `chosen` set, and the likely ones with those that are wanted. False if there
-  /// was nothing left to try.
-  bool grow(std::size_t chosen);
+  /// Tries every other node with the `chosen` set, and the likely ones with those that are wanted.
+  void grow(std::size_t chosen);
 
  private:
-  bool grow_one(std::size_t position, bool with_all);
+  void grow_one(std::size_t position, bool with_all);
   void add(Parents parents, double score);
   [[nodiscard]] bool is_required(NodeId parent) const { return std::ranges::count(required_, parent) > 0; }
 

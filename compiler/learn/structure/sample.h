@@ -16,6 +16,7 @@ struct Sample {
     std::vector<double> centres;  ///< For numbers, the mean of those in each state. Otherwise empty.
 
     [[nodiscard]] State blank() const { return domain->size(); }
+    [[nodiscard]] bool has_blanks() const { return std::ranges::count(cells, static_cast<std::uint8_t>(blank())) > 0; }
   };
 
   std::vector<Column> columns;

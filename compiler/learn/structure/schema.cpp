@@ -56,13 +56,15 @@ struct Contents {
   std::vector<std::string_view> words;
 
   [[nodiscard]] std::size_t distinct() const { return sorted.size() + words.size(); }
+  [[nodiscard]] bool are_whole() const {
+    return std::ranges::all_of(sorted, [](double x) { return x == std::floor(x); });
+  }
 };
 
 /// Whole numbers that never repeat may well be measurements, unless they count the rows or the name says so.
 bool is_identifier(const RawColumn& raw, const Contents& contents) {
   const std::vector<double>& sorted = contents.sorted;
-  if (sorted.size() <= few_numbers || !std::ranges::all_of(sorted, [](double x) { return x == std::floor(x); }))
-    return false;
+  if (sorted.size() <= few_numbers || !contents.are_whole()) return false;
   const std::string name = fold_case(raw.name);
   if (name == "id" || name.ends_with("_id") || name.ends_with(" id") || name.ends_with(".id") ||
       raw.name.ends_with("Id"))
@@ -183,8 +185,7 @@ std::string Schema::add_variable(const RawColumn& raw, bool is_target) {
   if (std::string reason = why_unusable(raw, contents, is_target); !reason.empty()) return reason;
   Variable& variable = variables_.emplace_back(Variable{&raw});
   // A label of whole numbers is a class, even if there are many.
-  const bool is_class = is_target && contents.distinct() <= 5 * few_numbers &&
-                        std::ranges::all_of(contents.sorted, [](double x) { return x == std::floor(x); });
+  const bool is_class = is_target && contents.distinct() <= 5 * few_numbers && contents.are_whole();
   if (!contents.words.empty() || contents.distinct() <= few_numbers || is_class)
     variable.domain = categories_of(raw, contents, variable.states);
   if (contents.words.empty()) variable.numbers = std::move(contents.numbers);
